@@ -156,7 +156,7 @@ class Daemon:
     def _warm(self) -> None:
         """Load the arrays and the model now, so that the next search does not."""
         with self._reader.turn:
-            self._reader.rank(lambda snapshot: snapshot.vectors and snapshot.vectors.model.nearest(["memory"]))
+            self._reader.rank(lambda snapshot: snapshot.vectors and snapshot.vectors.model.nearest("memory", 1))
 
     def _complain(self, wording: str, subject: object, *, trace: bool = False) -> None:
         """The two stay apart, because the log on disk keeps the wording and leaves out what may quote a note."""

@@ -4,7 +4,6 @@ A document's key names one version of one file, so Whoosh may safely run ahead o
 the catalog does not list is ignored, and is deleted by a later commit.
 """
 
-import errno
 import math
 import os
 import zlib
@@ -20,11 +19,11 @@ from whoosh.filedb.filestore import FileStorage
 from whoosh.index import TOC
 from whoosh.reading import SegmentReader
 
-from vaultd.errors import IndexDamaged, VaultError, WriteFailed
+from vaultd.errors import IndexDamaged
 from vaultd.index.entry import Entry
+from vaultd.index.segment import FIELD, Segment, translated
 
 _NAME = "MAIN"
-_FIELD = "terms"
 _MERGE_AT = 8
 """Segments of about one size are merged once there are this many."""
 _SMALLEST_TIER = 16_000
@@ -43,18 +42,6 @@ class Occurrences(fields.FieldType):  # type: ignore[misc]
             yield term.encode(), len(places), float(len(places)), array("I", places).tobytes()
 
 
-@contextmanager
-def _translated(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except VaultError:
-        raise
-    except Exception as error:  # Whoosh unpickles and unpacks, so damage can raise anything at all
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG):
-            raise WriteFailed(f"Could not write the index in {folder}: {error.strerror}") from error
-        raise IndexDamaged("The index is damaged (its keywords cannot be read)") from error
-
-
 class _PrivateStorage(FileStorage):  # type: ignore[misc]
     def create_file(self, name: str, *args: Any, **kwargs: Any) -> Any:
         file = super().create_file(name, *args, **kwargs)
@@ -66,37 +53,6 @@ class _PrivateStorage(FileStorage):  # type: ignore[misc]
         return super().lock(name)
 
 
-class Segment:
-    """One of Whoosh's immutable segments."""
-
-    def __init__(self, folder: Path, reader: Any, checksum: int) -> None:
-        self._folder = folder
-        self._reader = reader
-        self.checksum = checksum
-        column = reader.column_reader("key", translate=False)
-        self.all_keys: list[int] = list(column.load())
-        self.keys = self.all_keys
-        """Each document's key, or 0 once it is deleted."""
-
-    def close(self) -> None:
-        self._reader.close()
-
-    def postings(self, term: str) -> tuple[list[int], list[bytes]]:
-        documents, places = [], []
-        with _translated(self._folder):
-            if (_FIELD, term.encode()) in self._reader:
-                matcher = self._reader.postings(_FIELD, term.encode())
-                while matcher.is_active():
-                    documents.append(matcher.id())
-                    places.append(matcher.value())
-                    matcher.next()
-        return documents, places
-
-    def starting_with(self, prefix: str) -> list[str]:
-        with _translated(self._folder):
-            return [term.decode() for term in self._reader.expand_prefix(_FIELD, prefix.encode())]
-
-
 class Keywords:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self._folder = folder
@@ -104,8 +60,8 @@ class Keywords:
         self.segments: dict[str, Segment] = {}
         if create:
             folder.mkdir(mode=0o700)
-            with _translated(folder):
-                schema = fields.Schema(key=fields.COLUMN(columns.NumericColumn("q")), **{_FIELD: Occurrences()})
+            with translated(folder):
+                schema = fields.Schema(key=fields.COLUMN(columns.NumericColumn("q")), **{FIELD: Occurrences()})
                 self._storage.create_index(schema, _NAME)
 
     def close(self) -> None:
@@ -115,7 +71,7 @@ class Keywords:
 
     def refresh(self, checksums: Mapping[str, int]) -> None:
         """Follow the latest commit. A segment is checked against its checksum before anything in it is unpickled."""
-        with _translated(self._folder):
+        with translated(self._folder):
             toc = TOC.read(self._storage, _NAME)
             for listed in toc.segments:
                 name = listed.segment_id()
@@ -135,7 +91,7 @@ class Keywords:
                 self.segments.pop(name).close()
 
     def verify(self) -> None:
-        with _translated(self._folder):
+        with translated(self._folder):
             if any(self._checksum(name) != segment.checksum for name, segment in self.segments.items()):
                 raise IndexDamaged("The index is damaged (keywords: a checksum differs)")
 
@@ -158,11 +114,11 @@ class Keywords:
                 for key in unwanted.intersection(keys):
                     listed.delete_document(keys.index(key))
             for entry in new:
-                writer.add_document(key=entry.record.key, **{_FIELD: entry.occurrences})
+                writer.add_document(key=entry.record.key, **{FIELD: entry.occurrences})
 
     def merge(self, *, purge: bool = False) -> bool:
         """Do one merge if one is due, or to `purge` all trace of deleted documents. Refresh first, under the lock."""
-        with _translated(self._folder):
+        with translated(self._folder):
             chosen = [name for name, segment in self.segments.items() if 0 in segment.keys] if purge else self._due()
         if not chosen:
             return False
@@ -189,7 +145,7 @@ class Keywords:
 
     @contextmanager
     def _writer(self, policy: Callable[[Any, Any], list[Any]]) -> Iterator[Any]:
-        with _translated(self._folder):
+        with translated(self._folder):
             writer = self._storage.open_index(_NAME).writer(limitmb=512)
             # No field here has lengths, and Whoosh would ask the disk for them once for every posting.
             writer.codec.length_stats = False

@@ -8,16 +8,14 @@ import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-Floats: TypeAlias = NDArray[np.float32]
+from vaultd.index.arrays import ArrayCache, Floats, Ints
 
-_NEIGHBOURS = 24
-_CACHED_WORDS = 20_000
+_NEIGHBOURS = 40
+_NEIGHBOUR_BYTES = 4_000_000
 
 
 class Model:
@@ -34,7 +32,7 @@ class Model:
         self._unknown: int = about["unknown"]
         self._folder = folder
         self._table: Floats = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-        self._neighbours: dict[str, list[tuple[str, float]]] = {}
+        self._neighbours = ArrayCache(_NEIGHBOUR_BYTES)
         self.dimensions = int(self._table.shape[1])
 
     @cached_property
@@ -60,23 +58,21 @@ class Model:
         tokens = self._tokens([word])[0]
         return not word.isdigit() and len(word) > 1 and (len(tokens) == 1 or 0 < 3 * len(tokens) < len(word))
 
-    def nearest(self, words: Sequence[str]) -> list[list[tuple[str, float]]]:
-        """For each word, the model's closest words with their cosines, best first."""
-        if len(self._neighbours) > _CACHED_WORDS:
-            self._neighbours.clear()
-        new = [word for word in dict.fromkeys(words) if word not in self._neighbours]
-        lexicon, vectors = self._lexicon if new else ([], self._table)
-        for word, vector in zip(new, self.embed(new), strict=True):
-            cosines = np.vecdot(vectors, vector)
-            best = (
-                np.argpartition(-cosines, _NEIGHBOURS)[:_NEIGHBOURS]
-                if len(lexicon) > _NEIGHBOURS
-                else range(len(lexicon))
-            )
-            self._neighbours[word] = sorted(
-                ((lexicon[at], float(cosines[at])) for at in best), key=lambda pair: -pair[1]
-            )
-        return [self._neighbours[word] for word in words]
+    def has_whole(self, word: str) -> bool:
+        return len(self._tokens([word])[0]) == 1
+
+    def nearest(self, word: str, floor: float) -> list[tuple[str, float]]:
+        """The model's closest words with their cosines, best first."""
+        words, vectors = self._lexicon
+
+        def compare() -> tuple[Ints, Floats]:
+            cosines = np.vecdot(vectors, self.embed([word])[0])
+            near = np.flatnonzero(cosines >= floor)
+            near = near[np.argsort(-cosines[near], kind="stable")[:_NEIGHBOURS]]
+            return near, cosines[near]
+
+        near, cosines = self._neighbours.get((word, floor), compare)
+        return [(words[at], cosine) for at, cosine in zip(near.tolist(), cosines.tolist(), strict=True)]
 
     def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
         if len(texts) > 16:

@@ -14,7 +14,8 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 from tqdm import tqdm
 
-from vaultd.index.model import Floats, checksum, unit
+from vaultd.index.arrays import Floats
+from vaultd.index.model import checksum, unit
 from vaultd.index.progress import Progress
 
 _DIMENSIONS = 256

@@ -9,7 +9,8 @@ from pathlib import Path
 from vaultd.errors import IndexDamaged
 from vaultd.index.catalog import Catalog
 from vaultd.index.entry import Entry
-from vaultd.index.keywords import Keywords, Segment
+from vaultd.index.keywords import Keywords
+from vaultd.index.segment import Segment
 from vaultd.layout.machine import read_line, write_private
 
 VERSION = 1

@@ -6,15 +6,19 @@ from collections.abc import Mapping, Sequence
 from vaultd.index.catalog import Catalog
 from vaultd.index.entry import Entry
 from vaultd.index.model import Model
+from vaultd.index.postings import Terms
 from vaultd.index.progress import no_progress
-from vaultd.index.snapshot import Snapshot, Terms
+from vaultd.index.snapshot import Snapshot
 from vaultd.index.vectors import VectorCache
+from vaultd.index.vocabulary import Vocabulary
 
 
 class _Transient:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self.keys = [entry.record.key for entry in entries]
+        terms = sorted({term for entry in entries for term in entry.occurrences})
+        self.vocabulary = Vocabulary("".join(f"\n{term}" for term in terms))
         self.catalog = Catalog(None)
         with self.catalog.writing():
             self.catalog.apply(entries, {}, [])
@@ -28,9 +32,6 @@ class _Transient:
     def postings(self, term: str) -> tuple[list[int], list[bytes]]:
         holding = [number for number, entry in enumerate(self._entries) if term in entry.occurrences]
         return holding, [array("I", self._entries[number].occurrences[term]).tobytes() for number in holding]
-
-    def starting_with(self, prefix: str) -> list[str]:
-        return sorted({term for entry in self._entries for term in entry.occurrences if term.startswith(prefix)})
 
 
 def transient_snapshot(entries: Sequence[Entry], model: Model | None) -> Snapshot:

@@ -4,7 +4,9 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +20,22 @@ _SPARE = 2000
 """Vectors of texts that are gone stay until there are this many more than notes, since such texts often return."""
 
 
+class NoteVectors(NamedTuple):
+    total: NDArray[np.float16]
+    """The sum of the passages' unit vectors."""
+    passages: NDArray[np.int8]
+    """Each scaled to fill a byte a dimension, which moves a cosine by about a thousandth."""
+
+
 class VectorCache:
     def __init__(self, state: Path | None, model: Model) -> None:
         """With no state folder, the cache is in memory only."""
         self.model = model
-        self._file = (state or Path("memory")) / f"vectors-{model.fingerprint}.sqlite"
+        self._file = (state or Path("memory")) / f"vectors-{model.fingerprint}-int8.sqlite"
         with self._discarding_damage():
             self._db = connect(self._file, _SCHEMA) if state else connect_in_memory(_SCHEMA)
+        if state:
+            _remove(state.glob(f"vectors-{model.fingerprint}.sqlite*"))  # the same vectors as 16-bit floats
 
     def close(self) -> None:
         self._db.close()
@@ -35,27 +46,32 @@ class VectorCache:
             rows = self._db.execute(f"SELECT digest FROM vectors WHERE digest {AMONG}", [json.dumps([*wanted])])
             return wanted - {digest for (digest,) in rows}
 
-    def get(self, digests: Iterable[str]) -> dict[str, NDArray[np.float16]]:
+    def get(self, digests: Iterable[str]) -> dict[str, NoteVectors]:
         """The vectors that are there and whole."""
         with self._transaction(write=False):
             rows = self._db.execute(f"SELECT * FROM vectors WHERE digest {AMONG}", [json.dumps([*digests])])
             return {
-                digest: np.frombuffer(data, np.float16).reshape(-1, self.model.dimensions)
+                digest: self._unpacked(data)
                 for digest, checksum, data in rows
                 if isinstance(data, bytes) and zlib.crc32(data) == checksum
             }
 
-    def add(self, notes: Mapping[str, Sequence[str]]) -> dict[str, NDArray[np.float16]]:
+    def add(self, notes: Mapping[str, Sequence[str]]) -> dict[str, NoteVectors]:
         """Embed and keep the passages of some notes, given by digest."""
         if not notes:
             return {}
-        vectors = self.model.embed([text for texts in notes.values() for text in texts]).astype(np.float16)
-        ends = np.cumsum([len(texts) for texts in notes.values()])
-        added = dict(zip(notes, np.split(vectors, ends[:-1]), strict=True))
-        rows = [(digest, zlib.crc32(block.tobytes()), block.tobytes()) for digest, block in added.items()]
+        vectors = self.model.embed([text for texts in notes.values() for text in texts])
+        scales = 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), np.float32(1e-12))
+        scaled = np.rint(vectors * scales).astype(np.int8)
+        spans = pairwise(accumulate(map(len, notes.values()), initial=0))
+        added = {
+            digest: vectors[start:end].sum(axis=0).astype(np.float16).tobytes() + scaled[start:end].tobytes()
+            for digest, (start, end) in zip(notes, spans, strict=True)
+        }
         with self._transaction(write=True):
+            rows = [(digest, zlib.crc32(data), data) for digest, data in added.items()]
             self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-        return added
+        return {digest: self._unpacked(data) for digest, data in added.items()}
 
     def is_bloated(self, notes: int) -> bool:
         with self._transaction(write=False):
@@ -65,6 +81,12 @@ class VectorCache:
         with self._transaction(write=True):
             self._db.execute(f"DELETE FROM vectors WHERE digest NOT {AMONG}", [json.dumps([*digests])])
         self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _unpacked(self, data: bytes) -> NoteVectors:
+        width = self.model.dimensions
+        return NoteVectors(
+            np.frombuffer(data, np.float16, width), np.frombuffer(data, np.int8, offset=2 * width).reshape(-1, width)
+        )
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[None]:
@@ -76,7 +98,11 @@ class VectorCache:
         try:
             yield
         except IndexDamaged:
-            for file in self._file.parent.glob(self._file.name + "*"):
-                with suppress(OSError):
-                    file.unlink()
+            _remove(self._file.parent.glob(self._file.name + "*"))
             raise
+
+
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()

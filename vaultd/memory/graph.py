@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from vaultd.index.arrays import Mask
 from vaultd.index.record import Record
-from vaultd.index.snapshot import Mask, Snapshot
+from vaultd.index.snapshot import Snapshot
 from vaultd.memory.cards import Cards, Subject
 from vaultd.memory.mentions import Mentions
 from vaultd.notes.resolve import link_name, resolve

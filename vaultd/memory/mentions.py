@@ -8,7 +8,8 @@ from vaultd.memory.cards import Subject
 from vaultd.notes.names import nfc, stem
 
 if TYPE_CHECKING:
-    from vaultd.index.snapshot import Mask, Snapshot
+    from vaultd.index.arrays import Mask
+    from vaultd.index.snapshot import Snapshot
 
 
 def names_of(subject: Subject) -> list[str]:
@@ -46,7 +47,7 @@ class Mentions:
         """For each of the notes that mentions the entity, its slot and the first passage that does."""
         candidates: dict[int, list[int]] = {}
         for name in names_of(subject):
-            for row in snapshot.rows_with_sequence(placed).tolist() if (placed := terms(name)) else ():
+            for row in snapshot.postings.rows_with_sequence(placed).tolist() if (placed := terms(name)) else ():
                 if notes[slot := int(snapshot.note_of[row])]:
                     candidates.setdefault(snapshot.notes[slot].key, []).append(row)
         found = {}

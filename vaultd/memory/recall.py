@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from vaultd.errors import BadInput
+from vaultd.index.arrays import Mask
 from vaultd.index.entry import prepare
 from vaultd.index.record import Record
-from vaultd.index.snapshot import Mask, Snapshot
+from vaultd.index.snapshot import Snapshot
 from vaultd.index.transient import transient_snapshot
 from vaultd.memory.cards import Cards
 from vaultd.memory.graph import Graph

@@ -1,20 +1,28 @@
-"""Turn a query's words into weighted terms, adding indexed words of like meaning or like form."""
+"""Turn a query's words into weighted terms, adding indexed words of like meaning or like spelling."""
 
 import re
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from vaultd.index.model import Model
-from vaultd.index.snapshot import Mask, Snapshot
 from vaultd.index.terms import fold, is_unspaced, term, terms, words
+from vaultd.search.pool import Pool
 
-SIMILAR_WORDS = 5
-SIMILAR_FLOOR = 0.4
+SIMILAR_WORDS = 12
+SIMILAR_FLOOR = 0.3
 SURE_FLOOR = 0.5
 """A less similar word adds to a hit's score, but cannot make a hit."""
-SIMILAR_WEIGHT = 0.7
+SIMILAR_WEIGHT = 0.9
+UNRELATED = 0.2
+"""The cosine at which a similar word would weigh nothing."""
+SPELLINGS = 5
 LONGER_WEIGHT = 0.4
-"""For a term that the query's word begins, such as a compound, or an ending that the English stemmer leaves on."""
+"""For a term that the query's word begins, such as a compound."""
+LIKENESS_FLOOR = 0.45
+SURE_LIKENESS = 0.6
+ENOUGH = 500
+"""Once a word and those like it are in this many passages, more of them would only cost time."""
 CHARACTER_WEIGHT = 0.3
 """For a single character of a script without spaces, when the query also has pairs."""
 COMMON_WEIGHT = 0.3
@@ -29,29 +37,31 @@ _COMMON = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Word:
+class Alike(NamedTuple):
+    """Another term that counts for a word, at a weight below 1."""
+
+    term: str
+    weight: float
+    stands_in: bool
+    """Whether it is close enough to make a hit."""
+
+
+class Word(NamedTuple):
     """One word of the query, or one pair of characters."""
 
     term: str
     weight: float
     telling: bool
     """Whether sharing it is enough to make a passage a hit."""
-    alike: tuple[tuple[str, float], ...] = ()
-    """Other terms that count for it, each with a weight below 1."""
-    stand_ins: frozenset[str] = frozenset()
-    """Those of them that are close enough to make a hit."""
+    alike: tuple[Alike, ...] = ()
 
 
-def expand(text: str, snapshot: Snapshot, rows: Mask) -> list[Word]:
-    """`rows` are the passages being searched: a word that none of them holds is no use as a stand-in."""
+def expand(text: str, pool: Pool) -> list[Word]:
     written = list(dict.fromkeys(words(text)))[:MOST_WORDS]
     singles = {term(word): word for word in written}
     pairs = [found for found in dict(terms(text)) if len(found) == 2 and is_unspaced(found)][:MOST_WORDS]
     content = [word for word in singles.values() if word not in _COMMON] or list(singles.values())
-    model = snapshot.vectors.model if snapshot.vectors else None
-    similar = _similar(model, [word for word in content if not is_unspaced(word)]) if model else {}
-    stray = _stray_pairs(text, snapshot, rows)
+    stray = _stray_pairs(text, pool)
     expanded = [Word(pair, 1, pair not in stray) for pair in pairs]
     for found, word in singles.items():
         if is_unspaced(word) and any(word in pair for pair in pairs):
@@ -59,31 +69,9 @@ def expand(text: str, snapshot: Snapshot, rows: Mask) -> list[Word]:
         elif word not in content:
             expanded.append(Word(found, COMMON_WEIGHT, False))
         else:
-
-            def useful(other: str) -> bool:
-                return other not in singles and bool(rows[snapshot.postings(other).rows].any())
-
-            alike, sure = dict[str, float](), set[str]()
-            for other, cosine in similar.get(word, ()):
-                if len(alike) < SIMILAR_WORDS and other not in alike and useful(other):
-                    alike[other] = SIMILAR_WEIGHT * cosine
-                    sure.update([other] * (cosine >= SURE_FLOOR))
-            if len(found) >= 5 and found.isalpha():
-                for other in islice(filter(useful, snapshot.starting_with(found)), SIMILAR_WORDS):
-                    alike[other] = max(LONGER_WEIGHT, alike.get(other, 0))
-                    sure.add(other)
-            expanded.append(Word(found, 1, True, tuple(alike.items()), frozenset(sure)))
+            alike = () if is_unspaced(word) else pool.kept.get(word, partial(_alike, word, pool))
+            expanded.append(Word(found, 1, True, tuple(other for other in alike if other.term not in singles)))
     return expanded
-
-
-def _stray_pairs(text: str, snapshot: Snapshot, rows: Mask) -> set[str]:
-    """Katakana spells sounds, so unrelated words share pairs. A pair counts where four characters in a row match."""
-    stray, sound = set[str](), set[str]()
-    for run in re.findall("[\u30a1-\u30fa\u30fc]{3,}", fold(text))[:MOST_WORDS]:
-        for start in range(min(max(len(run) - 3, 1), MOST_WORDS)):
-            placed = terms(run[start : start + 4])
-            (sound if rows[snapshot.rows_with_sequence(placed)].any() else stray).update(dict(placed))
-    return stray - sound
 
 
 def has_meaning(text: str, model: Model) -> bool:
@@ -92,15 +80,52 @@ def has_meaning(text: str, model: Model) -> bool:
     return 2 * sum(map(model.knows, content)) > len(content)
 
 
-def _similar(model: Model, content: list[str]) -> dict[str, list[tuple[str, float]]]:
-    known = [word for word in content if model.knows(word)]
-    return {
-        word: [
-            (term(folded), cosine)
-            for other, cosine in near
-            if cosine >= SIMILAR_FLOOR
-            for folded in words(other)
-            if folded not in _COMMON
-        ]
-        for word, near in zip(known, model.nearest(known), strict=True)
-    }
+def _alike(word: str, pool: Pool) -> tuple[Alike, ...]:
+    own, model = term(word), pool.snapshot.vectors.model if pool.snapshot.vectors else None
+    found = _present(_of_like_meaning(word, model), own, pool, SIMILAR_WORDS) if model else []
+    if len(own) >= 5 and own.isalpha():
+        longer = (Alike(other, LONGER_WEIGHT, True) for other in pool.snapshot.postings.starting_with(own))
+        found += _present(longer, own, pool, SPELLINGS)
+    # The model and the stemmer know the forms of a word that the model has whole: "stable" is no kind of "table".
+    if len(own) >= 4 and not (model and model.has_whole(word)):
+        found += _present(_of_like_spelling(own, pool), own, pool, SPELLINGS)
+    sure = {other.term for other in found if other.stands_in}
+    weights = {other.term: other.weight for other in sorted(found, key=lambda other: other.weight)}
+    return tuple(Alike(other, weight, other in sure) for other, weight in weights.items())
+
+
+def _present(candidates: Iterable[Alike], own: str, pool: Pool, most: int) -> list[Alike]:
+    """The first few that the passages being searched hold."""
+    found: dict[str, Alike] = {}
+    passages = pool.count(own)
+    for other in candidates if most else ():
+        if other.term != own and other.term not in found and (count := pool.count(other.term)):
+            found[other.term], passages = other, passages + count
+            if len(found) == most or (passages >= ENOUGH and len(found) >= 2):
+                break
+    return list(found.values())
+
+
+def _of_like_meaning(word: str, model: Model) -> Iterator[Alike]:
+    for other, cosine in model.nearest(word, SIMILAR_FLOOR) if model.knows(word) else ():
+        weight = SIMILAR_WEIGHT * (cosine - UNRELATED) / (1 - UNRELATED)
+        yield from (Alike(term(each), weight, cosine >= SURE_FLOOR) for each in words(other) if each not in _COMMON)
+
+
+def _of_like_spelling(own: str, pool: Pool) -> Iterator[Alike]:
+    """Other endings and beginnings in any language, compounds, and slips of the finger."""
+    for other, likeness in pool.snapshot.postings.resembling(own, LIKENESS_FLOOR):
+        # A number that differs in one digit is another number.
+        if own.isalpha() or (len(own) >= 6 and own in other):
+            yield Alike(other, likeness, likeness >= SURE_LIKENESS)
+
+
+def _stray_pairs(text: str, pool: Pool) -> set[str]:
+    """Katakana spells sounds, so unrelated words share pairs. A pair counts where four characters in a row match."""
+    stray, sound = set[str](), set[str]()
+    for run in re.findall("[\u30a1-\u30fa\u30fc]{3,}", fold(text))[:MOST_WORDS]:
+        for start in range(min(max(len(run) - 3, 1), MOST_WORDS)):
+            placed = terms(run[start : start + 4])
+            occurs = pool.rows[pool.snapshot.postings.rows_with_sequence(placed)].any()
+            (sound if occurs else stray).update(dict(placed))
+    return stray - sound

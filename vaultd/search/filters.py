@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from vaultd.errors import BadInput
-from vaultd.index.catalog import Listing
-from vaultd.index.snapshot import Mask, Snapshot
+from vaultd.index.arrays import Mask
+from vaultd.index.snapshot import Snapshot
 from vaultd.layout.layer_pages import read_layer_pages
 from vaultd.layout.places import BUILT_IN_LAYERS
 from vaultd.notes.links import tag_key
@@ -29,8 +29,8 @@ class Filters:
     folders: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     properties: tuple[tuple[str, str], ...] = ()
-    since: str | None = None
-    until: str | None = None
+    since: date | None = None
+    until: date | None = None
     archived: bool = False
     enabled_layers: tuple[str, ...] = ()
     """Plugins' layers, which may be asked for even while they are empty."""
@@ -50,8 +50,8 @@ def make_filters(
     where: Mapping[str, object] | Sequence[tuple[str, object]] | None = None,
     archived: bool = False,
 ) -> Filters:
-    first = read_period(since, today).first.isoformat() if since else None
-    last = read_period(until, today).last.isoformat() if until else None
+    first = read_period(since, today).first if since else None
+    last = read_period(until, today).last if until else None
     if first and last and first > last:
         raise BadInput(f"The period starts on {first}, after it ends on {last}", "Swap --since and --until.")
     pairs = [*(where.items() if isinstance(where, Mapping) else where or ())]
@@ -76,26 +76,23 @@ def apply_filters(snapshot: Snapshot, filters: Filters, visible: Mask) -> Mask:
     for name, value in filters.properties:
         allowed &= snapshot.mask(key for each in _spellings(name, value) for key in catalog.with_property(name, each))
     if filters.layers:
-        known = {
-            *BUILT_IN_LAYERS,
-            *filters.enabled_layers,
-            *(snapshot.notes[slot].layer.casefold() for slot in np.flatnonzero(visible)),
-        }
-        for layer in set(filters.layers) - known:
-            raise BadInput(f"There is no layer `{layer}`", f"Choose from {', '.join(sorted(known))}.")
-    if filters.layers or filters.folders or filters.since or filters.until:
-        slots = np.flatnonzero(allowed)
-        allowed[slots] = [_passes(snapshot.notes[slot], filters) for slot in slots]
+        allowed &= np.any([_in_layer(snapshot, layer, filters, visible) for layer in filters.layers], axis=0)
+    if folders := filters.folders:
+        allowed &= snapshot.where(folders, lambda note: any(is_within(note.path, folder) for folder in folders))
+    first, last = snapshot.days.T
+    if filters.since:
+        allowed &= last >= filters.since.toordinal()
+    if filters.until:
+        allowed &= (first > 0) & (first <= filters.until.toordinal())
     return allowed
 
 
-def _passes(note: Listing, filters: Filters) -> bool:
-    return (
-        (not filters.layers or note.layer.casefold() in filters.layers)
-        and (not filters.since or (note.date_end or "") >= filters.since)
-        and (not filters.until or (note.date or "~") <= filters.until)
-        and (not filters.folders or any(is_within(note.path, folder) for folder in filters.folders))
-    )
+def _in_layer(snapshot: Snapshot, layer: str, filters: Filters, visible: Mask) -> Mask:
+    found, known = snapshot.in_layer(layer), {*BUILT_IN_LAYERS, *filters.enabled_layers}
+    if layer not in known and not (found & visible).any():
+        known.update(snapshot.notes[slot].layer.casefold() for slot in np.flatnonzero(visible))
+        raise BadInput(f"There is no layer `{layer}`", f"Choose from {', '.join(sorted(known))}.")
+    return found
 
 
 def _spellings(name: str, value: str) -> list[str]:

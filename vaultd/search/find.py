@@ -1,23 +1,21 @@
 """Answer a query from a snapshot of the index: narrow, rank, and cut the hits out of their notes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from vaultd.index.arrays import Mask
 from vaultd.index.entry import ALIAS, FILE_NAME, LOOSE, loose_name
-from vaultd.index.model import Floats
-from vaultd.index.snapshot import Mask, Snapshot
+from vaultd.index.snapshot import Snapshot
 from vaultd.notes.names import name_key, path_key
 from vaultd.notes.pages import page_at
 from vaultd.search.highlight import find_matches
 from vaultd.search.hits import Hit
 from vaultd.search.phrases import find_phrase, notes_with
+from vaultd.search.pool import Pool
 from vaultd.search.query import Phrase, Query
-from vaultd.search.ranking import rank
-
-TRANSCRIPT_SHARE = 0.7
-"""A transcript repeats what notes and facts say in more words, so it keeps this share of its score."""
+from vaultd.search.ranking import Ranking, rank
 
 
 @dataclass(frozen=True)
@@ -38,34 +36,18 @@ def find(snapshot: Snapshot, query: Query, allowed: Mask, limit: int) -> list[Hi
     notes[[slot for slot, _ in named]] = True
     if not notes.any():
         return []
-    ranking = rank(snapshot, query.text, notes, query.asked)
-    scores, eligible = ranking.scores, ranking.eligible
-    if query.required:
-        eligible = np.zeros_like(eligible)
-        eligible[list(ends)] = True
-        eligible &= notes[snapshot.note_of]
-    transcripts = snapshot.mask(snapshot.store.catalog.keys_in("conversations"))
-    if transcripts.any():
-        scores -= transcripts[snapshot.note_of] * ((1 - TRANSCRIPT_SHARE) * np.abs(scores) + 0.01)
-    top = float(scores[eligible].max(initial=0))
-    for slot, sureness in named:
-        row = _best_row(snapshot, slot, scores, eligible)
-        scores[row], eligible[row] = top + 3 - sureness + np.tanh(scores[row] / 100) / 2, True
-    best = _best(snapshot, scores, eligible, limit)
-    parts = {name: part[best] for name, part in ranking.parts.items()}
-    rest = scores[best] - sum(parts.values())
-    parts |= {"name": np.maximum(rest, 0), "transcript": np.minimum(rest, 0)}
-    reasons = np.array(list(parts.values()), np.float64).round(2).T.tolist()
+    only = np.array(sorted(row for row in ends if notes[snapshot.note_of[row]]), np.int64) if query.required else None
+    ranking = rank(Pool.of(snapshot, notes), query.text, query.asked, limit, only, [slot for slot, _ in named])
+    ranking = _named_first(snapshot, ranking, named) if named else ranking
+    best = _best(snapshot, ranking, limit)
+    parts = np.array([part[best] for part in ranking.parts.values()], np.float64).round(2).T.tolist()
+    reasons = [{name: part for name, part in zip(ranking.parts, each, strict=True) if part} for each in parts]
     choices = [
-        Choice(
-            row,
-            ends.get(row, row),
-            float(scores[row]),
-            {name: value for name, value in zip(parts, values, strict=True) if value},
-        )
-        for row, values in zip(best, reasons, strict=True)
+        Choice(row, ends.get(row, row), score, reason)
+        for row, score, reason in zip(ranking.rows[best].tolist(), ranking.scores[best].tolist(), reasons, strict=True)
     ]
-    marked = {term for word in ranking.words if word.telling for term in (word.term, *word.stand_ins)}
+    marked = {word.term for word in ranking.words if word.telling}
+    marked.update(other.term for word in ranking.words for other in word.alike if other.stands_in)
     literal = any(not phrase.terms for phrase in query.required)
     return to_hits(snapshot, choices, () if literal else marked, query.required)
 
@@ -137,23 +119,29 @@ def _narrow(snapshot: Snapshot, query: Query, allowed: Mask) -> tuple[Mask, dict
     return notes, ends
 
 
-def _best_row(snapshot: Snapshot, slot: int, scores: Floats, eligible: Mask) -> int:
-    """Of a note that was asked for by name: a passage of its body, if it has one, and a matching one first."""
-    rows, key = snapshot.rows_of(slot), snapshot.notes[slot].key
-    in_body = snapshot.spans[rows, 0] >= snapshot.store.catalog.records_by_key([key])[key].body_start
-    worth = 4 * (snapshot.spans[rows, 2] > 0) + 2 * in_body + eligible[rows]
-    return rows.start + int(np.lexsort((-scores[rows], -worth))[0])
+def _named_first(snapshot: Snapshot, ranking: Ranking, named: list[tuple[int, int]]) -> Ranking:
+    """Lift one passage of each above all others: one of its body, if it has one, and a matching one first."""
+    scores, eligible = ranking.scores.copy(), ranking.eligible.copy()
+    top = float(scores[eligible].max(initial=0))
+    records = snapshot.store.catalog.records_by_key(snapshot.notes[slot].key for slot, _ in named)
+    for slot, sureness in named:
+        own = slice(*ranking.rows.searchsorted(snapshot.first[slot : slot + 2]))
+        starts, _, lengths = snapshot.spans[snapshot.rows_of(slot)].T
+        worth = 4 * (lengths > 0) + 2 * (starts >= records[snapshot.notes[slot].key].body_start) + eligible[own]
+        at = own.start + np.lexsort((-scores[own], -worth))[0]
+        scores[at], eligible[at] = top + 3 - sureness + np.tanh(scores[at] / 100) / 2, True
+    return replace(ranking, scores=scores, eligible=eligible, parts=ranking.parts | {"name": scores - ranking.scores})
 
 
-def _best(snapshot: Snapshot, scores: Floats, eligible: Mask, limit: int) -> list[int]:
-    """Equal scores go by path, so the order does not depend on the history of the index."""
-    rows = np.flatnonzero(eligible)
-    rounded = scores[rows].round(3)
-    if len(rows) > limit:
+def _best(snapshot: Snapshot, ranking: Ranking, limit: int) -> list[int]:
+    """Places in the ranking. Equal scores go by path, so the order does not depend on the history of the index."""
+    places = np.flatnonzero(ranking.eligible)
+    rounded = ranking.scores[places].round(3)
+    if len(places) > limit:
         kept = rounded >= np.partition(rounded, -limit)[-limit]
-        rows, rounded = rows[kept], rounded[kept]
-    paths = [path_key(snapshot.notes[slot].path) for slot in snapshot.note_of[rows].tolist()]
-    return [row for _, _, row in sorted(zip((-rounded).tolist(), paths, rows.tolist(), strict=True))[:limit]]
+        places, rounded = places[kept], rounded[kept]
+    paths = [path_key(snapshot.notes[slot].path) for slot in snapshot.note_of[ranking.rows[places]].tolist()]
+    return [at for _, _, at in sorted(zip((-rounded).tolist(), paths, places.tolist(), strict=True))[:limit]]
 
 
 def _newest(snapshot: Snapshot, notes: Mask, limit: int) -> list[Choice]:

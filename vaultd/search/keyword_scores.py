@@ -1,14 +1,17 @@
 """BM25 in numpy over Whoosh's postings, for passages and for whole notes."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from vaultd.index.entry import POSITION_BITS
-from vaultd.index.model import Floats
-from vaultd.index.snapshot import Ints, Mask, Snapshot
+from vaultd.index.arrays import NO_ROWS, Floats, Ints, Mask
+from vaultd.index.entry import ELSEWHERE, POSITION_BITS
 from vaultd.search.expansion import Word
+from vaultd.search.pool import Pool
 
 K1 = 1.6
 PASSAGE_B = 0.25
@@ -19,81 +22,113 @@ NEAR = 3
 NEAR_WEIGHT = 0.5
 
 
+class WordScores(NamedTuple):
+    """What one word of a query gives to the passages and notes that it gives anything."""
+
+    rarity: float
+    rows: Ints
+    passages: Floats
+    slots: Ints
+    notes: Floats
+    context: Floats
+    """For each of the slots, what the word gives by standing in the note's title, tags, properties or date."""
+    admitted: Ints
+    """The passages that hold the word or a stand-in for it."""
+    opened: Ints
+    """The passages whose first word it is."""
+
+    def at(self, rows: Ints) -> Floats:
+        if not len(self.rows):
+            return np.zeros(len(rows), np.float32)
+        nearest = self.rows.searchsorted(rows)
+        found: Floats = self.passages.take(nearest, mode="clip") * (self.rows.take(nearest, mode="clip") == rows)
+        return found
+
+
 @dataclass(frozen=True)
 class KeywordScores:
+    """Whatever is outside the pool scores 0."""
+
     passages: Floats
     notes: Floats
     sharing: Mask
-    """Passages that hold a word of the query."""
+    """Passages that hold a word of the query, or a stand-in for one."""
     described: Mask
     """Notes whose title, tags, properties or date hold one."""
-    related: Mask
-    """Passages that hold a stand-in for one."""
+    telling: list[WordScores]
 
 
-class _Bm25:
-    def __init__(self, snapshot: Snapshot, notes: Mask, rows: Mask) -> None:
-        self.snapshot, self.notes, self.rows = snapshot, notes, rows
-        self.lengths = snapshot.spans[:, 2].astype(np.float32)
-        note_lengths = np.add.reduceat(self.lengths, snapshot.first[:-1])
-        self.row_count, self.note_count = int(rows.sum()), int(notes.sum())
-        self.mean_length = max(float(self.lengths[rows].mean()), 1)
-        self.note_norms = K1 * (1 - NOTE_B + NOTE_B * note_lengths / max(float(note_lengths[notes].mean()), 1))
-
-    def in_passages(self, term: str) -> tuple[Ints, Floats]:
-        postings = self.snapshot.postings(term)
-        kept = self.rows[postings.rows]
-        rows, counts = postings.rows[kept], postings.counts[kept]
-        norms = K1 * (1 - PASSAGE_B + PASSAGE_B * self.lengths[rows] / self.mean_length)
-        return rows, counts * (K1 + 1) / (counts + norms)
-
-    def in_notes(self, term: str) -> tuple[Floats, Floats]:
-        """The saturated count in each note, and how often the term describes it."""
-        postings, size = self.snapshot.postings(term), len(self.notes)
-        context = (np.bincount(postings.context, minlength=size) * self.notes).astype(np.float32)
-        own = np.bincount(self.snapshot.note_of[postings.rows], postings.counts, size) * self.notes
-        counts = own / self.note_norms + context
-        return (counts * (K1 + 1) / (counts + 1)).astype(np.float32), context
-
-
-def _rarity(count: int, total: int) -> float:
-    return float(np.log(1 + (total - count + 0.5) / (count + 0.5)))
-
-
-def score_keywords(snapshot: Snapshot, query: list[Word], notes: Mask, rows: Mask) -> KeywordScores:
-    bm25 = _Bm25(snapshot, notes, rows)
-    passages, whole, context = (np.zeros(len(mask), np.float32) for mask in (rows, notes, notes))
-    sharing, related, described = (np.zeros(len(mask), bool) for mask in (rows, rows, notes))
-    rarities = {}
+def score_keywords(pool: Pool, query: list[Word]) -> KeywordScores:
+    passages, whole, context = (np.zeros(len(mask), np.float32) for mask in (pool.rows, pool.notes, pool.notes))
+    sharing, described = (np.zeros(len(mask), bool) for mask in (pool.rows, pool.notes))
+    telling = []
     for word in query:
-        held, saturated = bm25.in_passages(word.term)
-        in_notes, describing = bm25.in_notes(word.term)
-        rarity = rarities[word.term] = word.weight * _rarity(len(held), bm25.row_count)
-        note_rarity = word.weight * _rarity(int(np.count_nonzero(in_notes)), bm25.note_count)
-        context += note_rarity * describing * (K1 + 1) / (describing + K1)
+        scores = pool.kept.get(word, partial(_score_word, pool, word))
+        np.add.at(passages, scores.rows, scores.passages)
+        np.add.at(whole, scores.slots, scores.notes)
+        np.add.at(context, scores.slots, scores.context)
         if word.telling:
-            sharing[held] = True
-            described |= describing > 0
-        # A word and its stand-ins are one thing asked for, so a passage scores for the best of them only.
-        best = np.zeros(len(rows), np.float32)
-        best[held], best_notes = rarity * saturated, note_rarity * in_notes
-        for other, weight in word.alike:
-            held, saturated = bm25.in_passages(other)
-            best[held] = np.maximum(best[held], weight * min(rarity, _rarity(len(held), bm25.row_count)) * saturated)
-            related[held] |= other in word.stand_ins
-            in_notes = bm25.in_notes(other)[0]
-            other_rarity = min(note_rarity, _rarity(int(np.count_nonzero(in_notes)), bm25.note_count))
-            best_notes = np.maximum(best_notes, weight * other_rarity * in_notes)
-        passages += best
-        whole += best_notes
-    for left, right in pairwise(word.term for word in query if word.telling):
-        near = _rows_where_near(snapshot.postings(left).places, snapshot.postings(right).places)
-        passages[near] += NEAR_WEIGHT * min(rarities[left], rarities[right])
-    passages += CONTEXT_WEIGHT * context[snapshot.note_of]
-    return KeywordScores(passages, whole, sharing, described, related)
+            sharing[scores.admitted] = described[scores.slots[scores.context > 0]] = True
+            telling.append((pool.snapshot.postings.of(word.term).places, scores))
+    for (left, first), (right, second) in pairwise(telling):
+        near = _rows_where_near(left, right)
+        passages[near[pool.rows[near]]] += NEAR_WEIGHT * min(first.rarity, second.rarity)
+    if context.any():
+        passages += (CONTEXT_WEIGHT * context).take(pool.snapshot.note_of)
+    return KeywordScores(passages, whole, sharing, described, [scores for _, scores in telling])
+
+
+def _score_word(pool: Pool, word: Word) -> WordScores:
+    held, saturated = _in_passages(pool, word.term)
+    in_notes, describing = _in_notes(pool, word.term)
+    rarity = word.weight * _rarity(len(held), pool.row_count)
+    note_rarity = word.weight * _rarity(np.count_nonzero(in_notes), pool.note_count)
+    # A word and its stand-ins are one thing asked for, so a passage scores for the best of them only.
+    best, admitted = np.zeros(len(pool.rows), np.float32), [held]
+    best[held], best_notes = rarity * saturated, note_rarity * in_notes
+    for other in word.alike:
+        held, saturated = _in_passages(pool, other.term)
+        best[held] = np.maximum(best[held], other.weight * min(rarity, _rarity(len(held), pool.row_count)) * saturated)
+        admitted += [held] * other.stands_in
+        in_notes = _in_notes(pool, other.term)[0]
+        other_rarity = min(note_rarity, _rarity(np.count_nonzero(in_notes), pool.note_count))
+        best_notes = np.maximum(best_notes, other.weight * other_rarity * in_notes)
+    rows, slots = np.flatnonzero(best > 0), np.flatnonzero(best_notes > 0)
+    context = note_rarity * describing[slots] * (K1 + 1) / (describing[slots] + K1)
+    if not word.telling:
+        return WordScores(rarity, rows, best[rows], slots, best_notes[slots], context, NO_ROWS, NO_ROWS)
+    places = pool.snapshot.postings.of(word.term).places
+    opened = places[places & ELSEWHERE == 0] >> POSITION_BITS
+    return WordScores(rarity, rows, best[rows], slots, best_notes[slots], context, np.concatenate(admitted), opened)
+
+
+def _in_passages(pool: Pool, term: str) -> tuple[Ints, Floats]:
+    """The passages with a term, and its saturated count in each."""
+    postings = pool.snapshot.postings.of(term)
+    kept = pool.rows[postings.rows]
+    rows, counts = postings.rows[kept], postings.counts[kept]
+    lengths = pool.snapshot.spans[rows, 2].astype(np.float32)
+    return rows, counts * (K1 + 1) / (counts + K1 * (1 - PASSAGE_B) + K1 * PASSAGE_B / pool.mean_length * lengths)
+
+
+def _in_notes(pool: Pool, term: str) -> tuple[Floats, Floats]:
+    """The saturated count in each note, and how often the term describes it."""
+    postings = pool.snapshot.postings.of(term)
+    slots = pool.snapshot.note_of[postings.rows]
+    norms = K1 * (1 - NOTE_B) + K1 * NOTE_B / pool.mean_note_length * pool.note_lengths[slots]
+    context = np.bincount(postings.context, minlength=len(pool.notes)).astype(np.float32) * pool.notes
+    counts = context.copy()
+    np.add.at(counts, slots, (postings.counts / norms).astype(np.float32) * pool.notes[slots])
+    return counts * (K1 + 1) / (counts + 1), context
+
+
+def _rarity(count: int | np.integer, total: int) -> float:
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
 
 
 def _rows_where_near(left: Ints, right: Ints) -> Ints:
+    """A row may come more than once."""
     left, right = sorted((left, right), key=len)
-    close = np.searchsorted(right, left + NEAR, "right") > np.searchsorted(right, left - NEAR)
-    return np.unique(left[close] >> POSITION_BITS)
+    gaps = right.take(right.searchsorted(left - NEAR), mode="clip") - left
+    rows: Ints = left[np.abs(gaps) <= NEAR] >> POSITION_BITS
+    return rows

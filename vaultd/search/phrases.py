@@ -5,13 +5,14 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from vaultd.index.snapshot import Mask, Snapshot
+from vaultd.index.arrays import Mask
+from vaultd.index.snapshot import Snapshot
 from vaultd.index.terms import fold
 from vaultd.search.query import Phrase
 
 
 def notes_with(snapshot: Snapshot, term: str) -> Mask:
-    postings = snapshot.postings(term)
+    postings = snapshot.postings.of(term)
     found = np.zeros(len(snapshot.notes), bool)
     found[snapshot.note_of[postings.rows]] = found[postings.context] = True
     return found

@@ -1,120 +1,172 @@
-"""Score every passage for a query by words and by meaning. docs/search.md gives the recipe."""
+"""Score passages for a query by words and by meaning. docs/search.md gives the recipe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from vaultd.index.entry import ASKS, ELSEWHERE, NAMES_A_TIME, POSITION_BITS
-from vaultd.index.model import Floats
-from vaultd.index.snapshot import Ints, Mask, Snapshot
+from vaultd.index.arrays import NO_ROWS, Floats, Ints, Mask
+from vaultd.index.entry import ASKS, NAMES_A_TIME
+from vaultd.index.snapshot import Snapshot
 from vaultd.index.terms import terms
-from vaultd.notes.names import nfc
-from vaultd.search.expansion import MOST_WORDS, Word, expand, has_meaning
+from vaultd.search import shortlist
+from vaultd.search.expansion import MOST_WORDS, Word, expand
 from vaultd.search.keyword_scores import score_keywords
+from vaultd.search.meaning import Meaning
+from vaultd.search.pool import Pool, Scale
+from vaultd.search.shortlist import highest, with_neighbours
 from vaultd.search.times import asks_when, closeness, period_named
 
-MEANING_WEIGHT = 0.6
-NOTE_WEIGHT = 1.0
-NOTE_MEANING_WEIGHT = 0.2
-AFTER_WEIGHTS, BEFORE_WEIGHTS = (0.35, 0.35), (0.3, 0.2)
-"""What a passage gives to those one and two after it, and before it."""
-ANSWER_WEIGHT = 0.35
-"""What a question gives to the next passage besides, half of it at its own cost."""
+MEANING_WEIGHT = 0.5
+NOTE_WEIGHT = 0.75
+NOTE_MEANING_WEIGHT = 0.15
+AROUND_WEIGHTS = {-2: 0.4, -1: 0.55, 1: 0.4, 2: 0.28}
+"""What a word of the query is worth to a passage that lacks it, by how far away it stands."""
+NEIGHBOUR_WEIGHTS = {-2: 0.2, -1: 0.1, 1: 0.12, 2: 0.06}
+"""The share that a passage gets of the own score of another, by how far away that stands."""
+ANSWER_WEIGHT = 0.25
+"""What a question gives to the next passage besides, two thirds of it at its own cost."""
 # These three are shares of the best passage's own score, so that they weigh the same in a vault of any size.
-PERIOD_SHARE = 0.4
-LEAD_SHARE = 0.2
+PERIOD_SHARE = 0.6
+LEAD_SHARE = 0.12
 WHEN_SHARE = 0.4
-FLOOR = 0.35
-"""The least cosine of a hit that holds neither a word of the query nor a stand-in for one."""
+TRANSCRIPT_SHARE = 0.7
+"""A transcript repeats what notes and facts say in more words, so it keeps this share of its score."""
 
 
 @dataclass(frozen=True)
 class Ranking:
+    """The arrays go with `rows`, which are in order."""
+
+    rows: Ints
     scores: Floats
     eligible: Mask
     """The passages that may be hits."""
-    words: list[Word]
     parts: dict[str, Floats]
     """What each step added to the scores."""
+    words: list[Word]
 
 
-def rank(snapshot: Snapshot, text: str, notes: Mask, today: date) -> Ranking:
-    rows = notes[snapshot.note_of]
-    query = expand(text, snapshot, rows)
-    keywords = score_keywords(snapshot, query, notes, rows)
-    parts = {"words": _standard(keywords.passages, rows)}
-    own, whole = parts["words"], NOTE_WEIGHT * _standard(keywords.notes, notes)
-    eligible = keywords.sharing | keywords.related
-    if snapshot.vectors and snapshot.space and (vector := snapshot.vectors.model.embed([nfc(text)])[0]).any():
-        centred, cosines = snapshot.space.passages.cosines(vector)
-        parts["meaning"] = MEANING_WEIGHT * _standard(centred, rows)
-        own = own + parts["meaning"]
-        whole += NOTE_MEANING_WEIGHT * _standard(snapshot.space.notes.cosines(vector)[0], notes)
-        if has_meaning(text, snapshot.vectors.model):
-            eligible |= cosines >= FLOOR
-    best = np.float32(own.max(where=rows, initial=1))
-    parts["note"] = whole[snapshot.note_of]
-    parts["neighbours"] = _from_neighbours(snapshot, own)
-    parts["opening"] = _lifting(own, _opened_by(snapshot, query), LEAD_SHARE * best)
-    if period := period_named(text, today):
-        parts["period"] = (PERIOD_SHARE * best * closeness(snapshot, period))[snapshot.note_of]
-    if asks_when(text):
-        parts["when"] = _lifting(own, snapshot.postings(NAMES_A_TIME).rows, WHEN_SHARE * best)
-    scores: Floats = sum(parts.values(), np.zeros_like(own))
-    _admit_best_passages(snapshot, scores, eligible, keywords.described)
-    placed = terms(text)
-    if 1 < len(placed) <= 4 * MOST_WORDS and eligible.any():
-        phrase = snapshot.rows_with_sequence(placed)
-        if len(phrase := phrase[rows[phrase]]):
-            # Two words may meet by chance. Four or more in a row are a quotation, which outranks everything else.
-            strength = min(1, max(at for _, at in placed) / 3)
-            parts["phrase"] = _lifting(own, phrase, strength * (1 + np.ptp(scores[rows])))
-            scores += parts["phrase"]
-            eligible[phrase] = True
-    return Ranking(scores, eligible & rows, query, parts)
+def rank(pool: Pool, text: str, today: date, limit: int, only: Ints | None, named: Sequence[int]) -> Ranking:
+    """With `only`, just those passages can be hits. All passages of the `named` notes are scored."""
+    scorer = _Scorer(pool, text, today)
+    few = pool.row_count <= shortlist.FEW
+    rows = np.flatnonzero(pool.rows) if few else scorer.shortlist(limit, only, np.array(named, np.int64))
+    if not len(rows):
+        return Ranking(rows, np.zeros(0, np.float32), np.zeros(0, bool), {}, scorer.query)
+    parts, eligible = scorer.score(rows)
+    scores = _total(parts)
+    if only is None:
+        _admit_best_passages(pool.snapshot, rows, scores, eligible, scorer.keywords.described)
+    return Ranking(rows, scores, eligible if only is None else _among(rows, only), parts, scorer.query)
 
 
-def _standard(scores: Floats, among: Mask) -> Floats:
-    chosen = scores[among]
-    standard: Floats = (scores - chosen.mean()) / max(chosen.std(), np.float32(1e-3))
-    return standard
+class _Scorer:
+    def __init__(self, pool: Pool, text: str, today: date) -> None:
+        self._pool, self._snapshot = pool, pool.snapshot
+        self.query = expand(text, pool)
+        self.keywords = score_keywords(pool, self.query)
+        self._scale = Scale.of(self.keywords.passages, pool.row_count)
+        self._whole = NOTE_WEIGHT * Scale.of(self.keywords.notes, pool.note_count).standard(self.keywords.notes)
+        self._meaning = Meaning.of(text, pool)
+        self._transcripts = pool.snapshot.in_layer("conversations")
+        self._period = period_named(text, today)
+        self._lifted = {"opening": (LEAD_SHARE, self._marked(*(word.opened for word in self.keywords.telling)))}
+        if asks_when(text):
+            self._lifted["when"] = (WHEN_SHARE, self._marked(pool.snapshot.postings.of(NAMES_A_TIME).rows))
+        placed = terms(text)
+        phrase = pool.snapshot.postings.rows_with_sequence(placed) if 1 < len(placed) <= 4 * MOST_WORDS else NO_ROWS
+        self._phrase = phrase[pool.rows[phrase]]
+        # Two words may meet by chance. Four or more in a row are a quotation, which outranks everything else.
+        self._phrase_strength = min(1, max((at for _, at in placed), default=0) / 3)
+
+    def shortlist(self, limit: int, only: Ints | None, named: Ints) -> Ints:
+        """The best passages by the parts that cost little, by a guess at meaning, and by their notes' descriptions."""
+        snapshot, spare = self._snapshot, 2 * limit
+        matching = np.flatnonzero(self.keywords.sharing) if only is None else only
+        chosen = [self._roughly_best(rows, shortlist.BY_WORDS + spare) for rows in (matching, self._phrase)]
+        if only is None and self._meaning:
+            guessed = highest(self._meaning.guesses(), snapshot.lots, shortlist.BY_MEANING + spare)
+            chosen.append(guessed[self._pool.rows[guessed]])
+        described = snapshot.first[:-1][self.keywords.described] if only is None else NO_ROWS
+        whole = snapshot.note_of[self._roughly_best(described, shortlist.BY_DESCRIPTION + spare)]
+        return with_neighbours(snapshot, np.concatenate([*chosen, snapshot.rows_in(np.concatenate([whole, named]))]))
+
+    def score(self, rows: Ints) -> tuple[dict[str, Floats], Mask]:
+        """The parts of each passage's score, and whether it matches by itself."""
+        slots, eligible = self._snapshot.note_of[rows], self.keywords.sharing[rows]
+        parts = {"words": self._scale.standard(self.keywords.passages[rows])}
+        whole = self._whole[slots]
+        if self._meaning:
+            standard, near = self._meaning.of_passages(rows)
+            parts["meaning"] = MEANING_WEIGHT * standard
+            whole += NOTE_MEANING_WEIGHT * self._meaning.of_notes(slots)
+            eligible |= near
+        own = _total(parts)
+        parts |= {"note": whole, "neighbours": self._from_neighbours(rows, slots, own)}
+        parts |= self._lifts(rows, slots, own.max(initial=1))
+        if len(self._phrase) and (eligible.any() or self.keywords.described.any()):
+            quoting = _among(rows, self._phrase)
+            parts["phrase"] = quoting * (self._phrase_strength * (1 + np.ptp(_total(parts))))
+            eligible |= quoting
+        parts["transcript"] = self._transcript_loss(slots, _total(parts))
+        return parts, eligible
+
+    def _roughly_best(self, rows: Ints, count: int) -> Ints:
+        if len(rows) <= count:
+            return rows
+        slots, own = self._snapshot.note_of[rows], self._scale.standard(self.keywords.passages[rows])
+        rough = own + self._whole[slots] + _total(self._lifts(rows, slots, own.max(initial=1)))
+        return rows[highest(rough + self._transcript_loss(slots, rough), self._snapshot.lots[rows], count)]
+
+    def _lifts(self, rows: Ints, slots: Ints, best: np.float32) -> dict[str, Floats]:
+        lifts = {name: share * best * marked[rows] for name, (share, marked) in self._lifted.items()}
+        if self._period:
+            lifts["period"] = PERIOD_SHARE * best * closeness(self._snapshot.days[slots], self._period)
+        return lifts
+
+    def _from_neighbours(self, rows: Ints, slots: Ints, own: Floats) -> Floats:
+        """An answer often stands beside the words that were asked for, and most often after a question."""
+        lift, added = np.maximum(own, 0), np.zeros_like(own)
+        words = np.array([word.at(rows) for word in self.keywords.telling], np.float32).reshape(-1, len(rows))
+        around, asked = np.zeros_like(words), lift * _among(rows, self._snapshot.postings.of(ASKS).rows)
+        for step in NEIGHBOUR_WEIGHTS:
+            other = np.arange(step, len(rows) + step).clip(0, len(rows) - 1)
+            beside = (rows[other] == rows + step) & (slots[other] == slots)
+            around = np.maximum(around, np.float32(AROUND_WEIGHTS[step]) * beside * words[:, other])
+            added += NEIGHBOUR_WEIGHTS[step] * lift[other] * beside
+            if step == -1:
+                added += ANSWER_WEIGHT * (asked[other] * beside - asked * 2 / 3)
+        lacking = np.maximum(around - max(AROUND_WEIGHTS.values()) * words, 0).sum(axis=0)
+        added += lacking / self._scale.spread
+        return added
+
+    def _transcript_loss(self, slots: Ints, scores: Floats) -> Floats:
+        if not self._transcripts.any():
+            return np.zeros_like(scores)
+        return np.where(self._transcripts[slots], (TRANSCRIPT_SHARE - 1) * np.abs(scores) - 0.01, np.float32(0))
+
+    def _marked(self, *rows: Ints) -> Mask:
+        marked = np.zeros(len(self._pool.rows), bool)
+        marked[np.concatenate([NO_ROWS, *rows])] = True
+        return marked
 
 
-def _lifting(like: Floats, rows: Ints, amount: float | np.floating) -> Floats:
-    lift = np.zeros_like(like)
-    lift[rows] = amount
-    return lift
+def _total(parts: dict[str, Floats]) -> Floats:
+    total: Floats = np.sum(list(parts.values()), axis=0, dtype=np.float32)
+    return total
 
 
-def _opened_by(snapshot: Snapshot, query: list[Word]) -> Ints:
-    """The passages whose first word is one of the query's: its speaker, its subject, the term that it defines."""
-    places = np.concatenate(
-        [np.zeros(0, np.int64), *(snapshot.postings(word.term).places for word in query if word.telling)]
-    )
-    rows: Ints = places[places & ELSEWHERE == 0] >> POSITION_BITS
-    return rows
+def _among(rows: Ints, ordered: Ints) -> Mask:
+    return ordered.take(ordered.searchsorted(rows), mode="clip") == rows if len(ordered) else np.zeros(len(rows), bool)
 
 
-def _from_neighbours(snapshot: Snapshot, own: Floats) -> Floats:
-    """An answer often stands beside the words that were asked for, and most often after a question."""
-    added, lift = np.zeros_like(own), np.maximum(own, 0)
-    for distance, (after, before) in enumerate(zip(AFTER_WEIGHTS, BEFORE_WEIGHTS, strict=True), 1):
-        together = snapshot.note_of[distance:] == snapshot.note_of[:-distance]
-        added[distance:] += after * lift[:-distance] * together
-        added[:-distance] += before * lift[distance:] * together
-    asking = snapshot.postings(ASKS).rows
-    added[asking + 1] += ANSWER_WEIGHT * lift[asking]
-    added[asking] -= ANSWER_WEIGHT / 2 * lift[asking]
-    return added
-
-
-def _admit_best_passages(snapshot: Snapshot, scores: Floats, eligible: Mask, described: Mask) -> None:
+def _admit_best_passages(snapshot: Snapshot, rows: Ints, scores: Floats, eligible: Mask, described: Mask) -> None:
     """A note that matches by its title or properties alone is one hit, not one for each passage."""
-    starts = snapshot.first[:-1]
-    lacking = described & ~np.logical_or.reduceat(eligible, starts)
-    if lacking.any():
-        rows = np.flatnonzero(lacking[snapshot.note_of])
-        worth = np.where(snapshot.spans[rows, 2] > 0, scores[rows], np.float32(-1e9))
-        rows = rows[np.lexsort((-worth, snapshot.note_of[rows]))]
-        eligible[rows[np.diff(snapshot.note_of[rows], prepend=-1) != 0]] = True
+    slots, lacking = snapshot.note_of[rows], described.copy()
+    lacking[slots[eligible]] = False
+    if len(found := np.flatnonzero(lacking[slots])):
+        worth = np.where(snapshot.spans[rows[found], 2] > 0, scores[found], np.float32(-1e9))
+        found = found[np.lexsort((-worth, slots[found]))]
+        eligible[found[np.diff(slots[found], prepend=-1) != 0]] = True

@@ -7,10 +7,10 @@ from datetime import date
 import numpy as np
 
 from vaultd.errors import BadInput
-from vaultd.index.model import Floats
-from vaultd.index.snapshot import Snapshot
+from vaultd.index.arrays import Floats, Ints
 from vaultd.notes.dates import MONTH_NAMES, WEEKDAY_NAMES
 from vaultd.notes.periods import Period, read_period
+from vaultd.search.foreign_dates import with_iso_dates
 
 _MONTH = rf"(?:{'|'.join(MONTH_NAMES)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -29,8 +29,9 @@ _DAYS_AFTER, _DAYS_BEFORE = 7, 2
 
 
 def period_named(query: str, today: date) -> Period | None:
+    query = with_iso_dates(query[:500])
     for pattern in _TIMES:
-        if found := pattern.search(query[:500].lower()):
+        if found := pattern.search(query):
             with suppress(BadInput):
                 return read_period(found[0], today)
     return None
@@ -46,9 +47,9 @@ def asks_when(query: str) -> bool:
     )
 
 
-def closeness(snapshot: Snapshot, period: Period) -> Floats:
-    """For each note: 1 if it is dated within the period, fading to 0 outside it, and 0 if it has no date."""
-    first, last = snapshot.days.T
+def closeness(days: Ints, period: Period) -> Floats:
+    """For each note's first and last day: 1 within the period, fading to 0 outside it, and 0 with no date."""
+    first, last = days.T
     late, early = np.maximum(first - period.last.toordinal(), 0), np.maximum(period.first.toordinal() - last, 0)
     fading: Floats = (np.exp(-late / _DAYS_AFTER - early / _DAYS_BEFORE) * (first > 0)).astype(np.float32)
     return fading

@@ -1,0 +1,68 @@
+"""The notes that one search may return, with the figures that ranking measures them against.
+
+Rarity, means and spreads are taken over these notes alone, so a filter applies before ranking.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vaultd.index.arrays import ArrayCache, Floats, Ints, Mask
+from vaultd.index.postings import cache_room
+from vaultd.index.snapshot import LOTS, Snapshot
+
+_SAMPLED_PASSAGES = 700
+_SAMPLED_NOTES = 300
+
+
+class Scale(NamedTuple):
+    mean: float
+    spread: float
+
+    @classmethod
+    def of(cls, scores: Floats, count: int) -> "Scale":
+        """Of `count` scores. Any others in the array must be 0."""
+        mean, squares = float(scores.sum()) / count, float(np.einsum("i,i", scores, scores)) / count
+        return cls(mean, max(squares - mean**2, 1e-6) ** 0.5)
+
+    def standard(self, scores: Floats) -> Floats:
+        return (scores - self.mean) / self.spread
+
+
+class Pool:
+    def __init__(self, snapshot: Snapshot, notes: Mask) -> None:
+        self.snapshot, self.notes = snapshot, notes.copy()
+        self.rows: Mask = notes[snapshot.note_of]
+        self.row_count, self.note_count = int(np.count_nonzero(self.rows)), int(np.count_nonzero(notes))
+        self.note_lengths: Ints = np.add.reduceat(snapshot.spans[:, 2], snapshot.first[:-1])
+        terms = int(self.note_lengths[notes].sum())
+        self.mean_length, self.mean_note_length = max(terms / self.row_count, 1), max(terms / self.note_count, 1)
+        self.kept = ArrayCache(cache_room(len(self.rows)))
+        """What earlier searches of the same notes found out about their words."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, notes: Mask) -> "Pool":
+        key = notes.tobytes()
+        if key not in snapshot.derived:
+            snapshot.derived[key] = cls(snapshot, notes)
+        pool: Pool = snapshot.derived[key]
+        return pool
+
+    def count(self, term: str) -> int:
+        """How many passages hold a term."""
+        return int(np.count_nonzero(self.rows[self.snapshot.postings.of(term).rows]))
+
+    @cached_property
+    def samples(self) -> tuple[Floats, Floats]:
+        """The centred unit vectors of some passages and some notes, from which the spread of cosines is estimated."""
+        snapshot, space = self.snapshot, self.snapshot.space
+        assert space
+        rows = _drawn(self.rows, snapshot.lots, _SAMPLED_PASSAGES / self.row_count)
+        slots = _drawn(self.notes, snapshot.lots[snapshot.first[:-1]], _SAMPLED_NOTES / self.note_count)
+        return space.passage_centre.centred(space.passages(rows)), space.note_centre.centred(space.notes(slots))
+
+
+def _drawn(among: Mask, lots: NDArray[np.uint16], share: float) -> Ints:
+    return np.flatnonzero(among & (lots <= int((LOTS - 1) * min(share, 1))))
