@@ -3,8 +3,9 @@
 import base64
 import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -58,36 +59,55 @@ class _Progress:
 
     def __init__(self, state: Path) -> None:
         self._file = state / _PROGRESS
+        self.taken = self._file.stat().st_size if self._file.exists() else 0
 
     def note(self, taken: int) -> None:
+        self.taken = taken
         with suppress(OSError):  # too low a count only has steps looked at again
             os.truncate(self._file, taken)
 
-    def read(self) -> int:
-        return self._file.stat().st_size if self._file.exists() else 0
+    @contextmanager
+    def ahead(self) -> Iterator[None]:
+        """Count a new file just before it gets its name. If the process dies here, its spare shows whether it did.
+
+        Counted afterwards, a file that a person has deleted could not be told from one that was never made.
+        """
+        before = self.taken
+        try:
+            self.note(before + 1)
+            yield
+        except BaseException:
+            self.note(before)
+            raise
 
 
 def carry_out(steps: Sequence[Step], root: Path, state: Path) -> None:
     """Hold the write lock, and call `close_journal` once the files are indexed."""
     _write_journal(steps, state)
-    writer, progress = Writer(root, MEMORY), _Progress(state)
-    taken = 0
-    new = list(takewhile(lambda step: step.action == "create", steps))
+    progress = _Progress(state)
+    writer = Writer(root, MEMORY, progress.ahead)
+
+    def take_until(end: int) -> None:
+        for at in range(progress.taken, end):
+            steps[at].take(writer)
+            progress.note(at + 1)
+
     try:
-        if len(new) >= _MANY:
+        if bulk := _bulk(steps):
             with writer.flushing_once():
-                for step in new:
-                    step.take(writer)
-                    taken += 1
-            progress.note(taken)
-        for step in steps[taken:]:
-            step.take(writer)
-            progress.note(taken := taken + 1)
+                take_until(len(bulk))
+        take_until(len(steps))
     except VaultError:
         with suppress(WriteFailed):  # the journal stays, and the change is finished when that can be done
-            _take_back(steps[:taken], writer, progress)
+            _take_back(steps, root, progress)
             close_journal(state)
         raise
+
+
+def _bulk(steps: Sequence[Step]) -> list[Step]:
+    """The first steps, if they make so many files that those are flushed together."""
+    new = list(takewhile(lambda step: step.action == "create", steps))
+    return new if len(new) >= _MANY else []
 
 
 def has_journal(state: Path) -> bool:
@@ -111,28 +131,57 @@ def finish_journal(root: Path, state: Path) -> set[str]:
         ]
     except (OSError, ValueError, TypeError):
         return set()  # it died while writing the journal, before any step
-    writer, progress = Writer(root, MEMORY), _Progress(state)
-    # A step that was taken is never taken again: a person may have deleted or reverted its file since.
-    taken = progress.read()
+    progress = _Progress(state)
+    writer = Writer(root, MEMORY, progress.ahead)
+    bulk, last = _bulk(steps), next(reversed(steps[: progress.taken]), None)
+    unflushed = bulk if progress.taken <= len(bulk) else []
+    if unflushed and _may_have_restarted(state):
+        progress.note(0)  # a power cut may have taken files that were counted
+    elif last and last.action == "create" and writer.has_spare(last.path):
+        progress.note(progress.taken - 1)
     writer.sweep((step.path, step.before, step.after) for step in steps)
     try:
-        for step in steps[taken:]:
-            with suppress(EditedMeanwhile):  # it was taken and not yet noted, or the file has changed since
-                _take_again(step, root, writer)
-            progress.note(taken := taken + 1)
+        for step in unflushed:
+            _refill(step, root, writer)
+        _take_the_rest(steps, root, writer, progress)
     except VaultError:
-        _take_back(steps[:taken], writer, progress)
+        _take_back(steps, root, progress)
     return paths_of(steps) | writer.touched
 
 
-def _take_again(step: Step, root: Path, writer: Writer) -> None:
+def _may_have_restarted(state: Path) -> bool:
+    """The monotonic clock starts with the system. Where it stands still during sleep, this errs towards yes."""
+    return (state / _JOURNAL).stat().st_mtime < time.time() - time.monotonic()
+
+
+def _refill(step: Step, root: Path, writer: Writer) -> None:
+    """A power cut leaves an unflushed file empty or full of zeros."""
     found = _bytes_at(root, step.path)
-    if step.action == "create" and found is not None and not found.strip(b"\0"):
-        writer.replace(step.path, found, step.after)  # a power cut left it empty or full of zeros
-        return
-    done = found is not None and (step.action == "create" or (step.action == "append" and step.after in found))
-    if not done:
-        step.take(writer)
+    if found is not None and not found.strip(b"\0"):
+        with suppress(EditedMeanwhile):
+            writer.replace(step.path, found, step.after)
+
+
+def _take_the_rest(steps: Sequence[Step], root: Path, writer: Writer, progress: _Progress) -> None:
+    """A step that was taken is never taken again: a person may have deleted or reverted its file since."""
+    written = all((root / step.path).exists() for step in steps[: progress.taken] if step.action == "create")
+    for at, step in enumerate(steps[progress.taken :], progress.taken):
+        # A file is destroyed because earlier steps have put its words elsewhere.
+        if step.action == "destroy" and not written:
+            raise EditedMeanwhile(f"What was to replace {step.path} has been changed by another program")
+        try:
+            if not _is_done(step, root):
+                step.take(writer)
+        except EditedMeanwhile:  # it was taken and not yet noted, or the file has changed since
+            written = written and step.action not in ("create", "replace")
+        progress.note(at + 1)
+
+
+def _is_done(step: Step, root: Path) -> bool:
+    found = _bytes_at(root, step.path)
+    if step.action == "append":
+        return step.after in (found or b"")
+    return step.action in ("create", "replace") and found == step.after
 
 
 def _bytes_at(root: Path, path: str) -> bytes | None:
@@ -141,11 +190,12 @@ def _bytes_at(root: Path, path: str) -> bytes | None:
     return None
 
 
-def _take_back(steps: Sequence[Step], writer: Writer, progress: _Progress) -> None:
-    for at, step in reversed(list(enumerate(steps))):
+def _take_back(steps: Sequence[Step], root: Path, progress: _Progress) -> None:
+    writer = Writer(root, MEMORY)
+    for at in reversed(range(min(progress.taken, len(steps)))):
         progress.note(at)
         with suppress(BadInput, EditedMeanwhile, ReadOnly):  # a file that somebody has changed since is theirs
-            step.take_back(writer)
+            steps[at].take_back(writer)
 
 
 def paths_of(steps: Sequence[Step]) -> set[str]:
@@ -153,25 +203,21 @@ def paths_of(steps: Sequence[Step]) -> set[str]:
 
 
 def _write_journal(steps: Sequence[Step], state: Path) -> None:
-    rows = [
-        (
-            step.action,
-            step.path,
-            base64.b64encode(step.before).decode(),
-            base64.b64encode(step.after).decode(),
-            step.destination,
-        )
-        for step in steps
-    ]
+    rows = [(step.action, step.path, _packed(step.before), _packed(step.after), step.destination) for step in steps]
     try:
-        with open(os.open(state / _PROGRESS, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as progress:
-            progress.truncate(0)
-        with open(
-            os.open(state / _JOURNAL, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="ascii"
-        ) as file:
+        open(state / _PROGRESS, "wb", opener=_for_the_user_alone).close()
+        with open(state / _JOURNAL, "w", encoding="ascii", opener=_for_the_user_alone) as file:
             json.dump(rows, file)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
         close_journal(state)
         raise WriteFailed(f"Could not write in {state}: {error.strerror}") from error
+
+
+def _packed(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _for_the_user_alone(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

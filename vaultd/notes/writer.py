@@ -5,8 +5,8 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -22,9 +22,11 @@ _CONFLICT_MARKERS = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?>{7} ", re.MULTIL
 class Writer:
     """Writes within one folder of a vault. Paths are relative to the vault and use `/`."""
 
-    def __init__(self, root: Path, folder: str) -> None:
+    def __init__(self, root: Path, folder: str, naming: Callable[[], AbstractContextManager[None]] = nullcontext):
+        """`naming` is entered once a new file is whole in its spare, around the rename that gives it its name."""
         self._root = root
         self._folder = folder
+        self._naming = naming
         self.touched: set[str] = set()
         """Every path that was written, moved or removed."""
         self._unflushed: list[Path] | None = None
@@ -49,7 +51,8 @@ class Writer:
             self._make_folders(target)
             spare = _write_spare(target, data, flush=self._unflushed is None)
             try:
-                swap.rename_new(spare, target)
+                with self._naming():
+                    swap.rename_new(spare, target)
             except BaseException:
                 spare.unlink(missing_ok=True)
                 raise
@@ -112,6 +115,11 @@ class Writer:
                 if not _holds(spare, expected):
                     swap.rename_new(spare, target)
                     raise _edited(path)
+
+    def has_spare(self, path: str) -> bool:
+        """Whether a write to that path was cut short before its last rename."""
+        file = self._root / path
+        return any(file.parent.glob(f"{_spare_prefix(file)}*"))
 
     def sweep(self, writes: Iterable[tuple[str, bytes, bytes]]) -> None:
         """Clear away the spare files that a dead process left. Each write is a path with its old and new bytes."""
