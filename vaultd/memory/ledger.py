@@ -9,7 +9,7 @@ from vaultd.errors import UnreadableNote
 from vaultd.index.scanner import read_file
 from vaultd.layout.layer_pages import ACTOR
 from vaultd.layout.places import folder_of, original_of
-from vaultd.memory.ledger_format import KEYED, RUN, Deed, Line, read_lines
+from vaultd.memory.ledger_format import KEYED, RUN, WIPE, Deed, Line, read_lines
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.text import check_count
 from vaultd.notes.daily import date_in_name
@@ -35,6 +35,15 @@ class LedgerEntry(Change):
 
 def lines_of(shelf: Shelf) -> Iterator[tuple[str, Line]]:
     """Each line with its device, the latest first. Files are read only as far back as the caller goes."""
+    wiped = False
+    for device, line in _all_lines(shelf):
+        # A device that appends to its file before it hears of a wipe brings the whole file back.
+        if not wiped or any(map(shelf.with_id, line.ids)):
+            yield device, line
+        wiped = wiped or line.deed.verb == WIPE
+
+
+def _all_lines(shelf: Shelf) -> Iterator[tuple[str, Line]]:
     folder = folder_of(shelf.scope, "ledger")
     names = [file.name for file in (shelf.root / folder).glob("[!.]*.md")]
     waiting: list[tuple[str, Line]] = []
@@ -61,8 +70,7 @@ def read_ledger(shelf: Shelf, count: int, memory_id: str | None = None) -> list[
     lines = (
         (device, line)
         for device, line in _runs_folded(lines_of(shelf))
-        if line.actor not in dark
-        and (memory_id is None or any(memory_id in deed.ids for deed in (line.deed, *line.details)))
+        if line.actor not in dark and (memory_id is None or memory_id in line.ids)
     )
     return [
         LedgerEntry(

@@ -11,6 +11,7 @@ from vaultd.notes.names import derived_id
 KEYED = "[keyed]"
 RUN = "librarian"
 """The verb of a batch of the librarian's. Its id is the run's."""
+WIPE = "wipe"
 
 _LINE = re.compile(r"(\s*)- (?:(\d{4}-\S+) \| ([^|]*) \| )?([\w-]+) \| ([^|]*?)(?: ?\| ?(.*))?")
 
@@ -30,6 +31,14 @@ class Line:
     deed: Deed
     details: tuple[Deed, ...] = ()
     """The single changes of a batch."""
+
+    @property
+    def deeds(self) -> tuple[Deed, ...]:
+        return self.deed, *self.details
+
+    @property
+    def ids(self) -> set[str]:
+        return {each for deed in self.deeds for each in deed.ids}
 
 
 def ledger_path(scope: str, now: datetime, device: str) -> str:
