@@ -47,7 +47,11 @@ def _canvas(data: bytes, empty: Note) -> Note:
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise UnreadableNote("The canvas is broken: it is not valid JSON Canvas", "Restore an older copy.") from None
     passages, tags, at = [], [], 0
-    links = [Link(nfc(file), embed=True) for file in _texts(nodes, "file")]
+    links = [
+        Link(nfc(file), "".join(_texts([node], "subpath")).removeprefix("#"), embed=True)
+        for node in nodes
+        for file in _texts([node], "file", "background")
+    ]
     for card in cards:
         blocks = read_blocks(card, 0)
         prose = without_code(card, 0, blocks)

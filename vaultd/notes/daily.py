@@ -5,18 +5,18 @@ from contextlib import suppress
 from datetime import date
 from functools import cache
 
-from vaultd.notes.dates import month_number
+from vaultd.notes.dates import month_number, without_accents
 from vaultd.notes.names import path_key, stem
 
 _TOKENS = {
     "YYYY": r"(?P<year>\d{4})",
     "YY": r"(?P<year>\d\d)",
     "MMMM": r"(?P<month>[^\W\d]+)",
-    "MMM": r"(?P<month>[^\W\d]+)",
+    "MMM": r"(?P<month>[^\W\d]+)\.?",
     "MM": r"(?P<month>\d\d)",
     "M": r"(?P<month>\d\d?)",
     "DD": r"(?P<day>\d\d)",
-    "Do": r"(?P<day>\d\d?)(?:[a-z]{2}|\.)",
+    "Do": r"(?P<day>\d\d?)(?:[a-zº]{1,3}|\.)?",
     "D": r"(?P<day>\d\d?)",
 }
 _FORMAT_PART = re.compile(r"\[[^\]]*\]|Do|([A-Za-z])\1*|.")
@@ -31,7 +31,8 @@ def date_in_name(path: str, daily_format: str | None = None) -> date | None:
         if daily_format and (found := _pattern(daily_format).search(path_key(path).removesuffix(".md"))):
             parts = {name.rstrip("0123456789"): value for name, value in found.groupdict().items()}
             if len(parts) == 3:
-                month = int(parts["month"]) if parts["month"].isdigit() else month_number(parts["month"]) or 0
+                written = without_accents(parts["month"])
+                month = int(written) if written.isdigit() else month_number(written) or 0
                 return date(int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0), month, int(parts["day"]))
     with suppress(ValueError):
         if found := _ISO_IN_NAME.search(stem(path)):
@@ -47,7 +48,7 @@ def _pattern(daily_format: str) -> re.Pattern[str]:
         if part in _TOKENS:
             pieces.append(_TOKENS[part].replace(">", f"{at}>"))  # a format may name the year twice
         elif part[0] in "dEeQWwGgHhms":
-            pieces.append(r"[^\W\d]++" if part.startswith("dd") else r"\d{1,4}")
+            pieces.append(r"[^\W\d]++\.?" if part.startswith("dd") else r"\d{1,4}")
         else:
             pieces.append(re.escape(path_key(part.strip("[]"))))
     return re.compile(f"(?:^|/){''.join(pieces)}$")

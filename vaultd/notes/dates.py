@@ -36,6 +36,10 @@ _FARTHEST = 3e10
 _FORMAT_REMEDY = "Write it as YYYY-MM-DD."
 
 
+def without_accents(text: str) -> str:
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+
+
 def month_number(word: str) -> int | None:
     """The month that a name, or three or more of its first letters, stands for."""
     found = [n for n, names in enumerate(_MONTHS, 1) if any(name.startswith(word) for name in names.split())]
@@ -44,8 +48,7 @@ def month_number(word: str) -> int | None:
 
 def read_date(written: str) -> date:
     """The day as written, whatever time or zone follows it. A spelling with two readings is refused."""
-    text = unicodedata.normalize("NFKD", written[:200].casefold())
-    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
+    text = without_accents(written[:200].casefold())
     text = _TIME.sub("", re.sub("[\u2010-\u2015]", "-", text).strip("[] \t'\"")).strip()
     try:
         if found := _YEAR_FIRST.match(text) or _COMPACT.fullmatch(text):

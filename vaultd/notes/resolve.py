@@ -15,10 +15,14 @@ def resolve(target: str, source: str, namesakes: Iterable[str]) -> str | None:
     """Choose among the files whose `link_name` is the target's, for a link in the note at `source`."""
     if not target:
         return source
-    files = {path: path_key(path).removesuffix(".md") for path in sorted(namesakes)}
-    wanted = path_key(target).removesuffix(".md")
+    files = {path: path_key(path) for path in sorted(namesakes)}
+    wanted = path_key(target)
+    # `a.pdf` means the note `a.pdf.md` only if no file is called `a.pdf`.
+    name = posixpath.basename(wanted)
+    if "." not in name or name not in map(posixpath.basename, files.values()):
+        wanted += ".md"
     folder = posixpath.dirname(path_key(source))
-    nearby = posixpath.normpath(posixpath.join(folder, wanted))
+    nearby = posixpath.normpath(posixpath.join("/", folder, wanted)).lstrip("/")
     exact = [nearby] if wanted.startswith(("./", "../")) else [wanted.lstrip("/"), nearby]
     for key in exact:
         for path in files:

@@ -1,5 +1,7 @@
 """Annotate a document: a note of its own that links to the passage, so that the document is never edited."""
 
+import re
+
 from vaultd.errors import BadInput
 from vaultd.index.record import Record
 from vaultd.layout.places import NOTES
@@ -16,6 +18,7 @@ from vaultd.notes.blocks import read_blocks
 from vaultd.notes.names import text_hash
 
 _QUOTE = 200
+_NOT_IN_A_LINK = re.compile(r"[#|^\[\]\\:]|%%")
 
 
 def annotate(batch: Batch, ref: str, text: str, page: int | None, at: int | str | None, key: Key | None) -> Receipt:
@@ -57,5 +60,5 @@ def _link(document: Record, page: int | None, offset: int | None) -> str:
         anchor = f"Page {page}" if is_note(name) else f"page={page}"
     elif offset is not None and is_note(name):
         above = [each.text for each in read_blocks(document.text, document.body_start).headings if each.start <= offset]
-        anchor = one_line(above[-1].translate(dict.fromkeys(map(ord, "#|^[]\\:"), " "))) if above else ""
+        anchor = one_line(_NOT_IN_A_LINK.sub(" ", above[-1])) if above else ""
     return f"[[{name[:-3] if is_note(name) else name}{'#' if anchor else ''}{anchor}]]"
