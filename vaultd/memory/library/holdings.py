@@ -12,6 +12,7 @@ from vaultd.layout.rules import ORIGINAL, is_note, is_original
 from vaultd.memory.keyed import Key
 from vaultd.memory.library.kinds import KINDS, LAYER, PICTURE, kind_of
 from vaultd.memory.library.privacy import says_private
+from vaultd.memory.library.reach import Reach
 from vaultd.memory.library.results import Document, Original
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.text import linked_name
@@ -80,8 +81,11 @@ def loose_files(shelf: Shelf, *, archived: bool = False) -> list[Record]:
     """Files that the Library could read but the index does not. Each gets a record that has no text."""
     paths = (path for scope in sorted(shelf.view.scopes) for path in _unindexed(shelf, scope, archived))
     records = (read_record(path, b"", shelf.rules)[0] for path in paths if kind_of(path) and not is_original(path))
-    seen = (record for record in records if record.layer == LAYER and shelf.sees(record))
-    return [record for record in seen if shelf.view.sees_private or not says_private(shelf.root / record.path)]
+    seen = [record for record in records if record.layer == LAYER and shelf.sees(record)]
+    if shelf.view.sees_private:
+        return seen
+    embedded = Reach(shelf).only_private_notes_embed
+    return [record for record in seen if not (says_private(shelf.root / record.path) or embedded(record.path))]
 
 
 def find(shelf: Shelf, ref: str, key: Key | None, *, archived: bool = False) -> Record:

@@ -11,7 +11,8 @@ from vaultd.index.record import Record
 from vaultd.index.scanner import scan
 from vaultd.layout.machine import config_file, machine_settings, state_root
 from vaultd.layout.places import NOTES
-from vaultd.layout.rules import is_hidden, is_original
+from vaultd.layout.rules import is_hidden, is_note, is_original
+from vaultd.memory.embeds import embeds_of, is_embedded_privately, only_in_private
 from vaultd.memory.library.kinds import LAYER
 from vaultd.memory.library.privacy import in_private_folder, is_memory
 from vaultd.memory.shelf import Shelf
@@ -63,7 +64,19 @@ class Reach:
         inside = _within(real, self._shelf.root)
         if inside is None:
             return in_private_folder(real)
-        return self._shelf.view.is_private(inside, False) or any(map(self._shelf.is_private, self._keepers(inside)))
+        if self._shelf.view.is_private(inside, False) or self.only_private_notes_embed(inside):
+            return True
+        return any(map(self._shelf.is_private, self._keepers(inside)))
+
+    def only_private_notes_embed(self, path: str) -> bool:
+        """Of a file in the vault. A note speaks for itself, and an original follows its own note."""
+        shelf, name = self._shelf, link_name(path)
+        if is_note(path) or is_original(path):
+            return False
+        if not shelf.ask(lambda catalog: is_embedded_privately(catalog, shelf.view, name)):
+            return False  # which spares most files the look at the whole vault
+        namesakes = self._by_name.get(name, [path])
+        return path in only_in_private(shelf.view, shelf.ask(lambda catalog: embeds_of(catalog, name, namesakes)))
 
     def check_url(self, address: str) -> None:
         if self._shelf.agent is not None and not any(_covers(allowed, address) for allowed in _setting("agent_urls")):
@@ -77,6 +90,13 @@ class Reach:
             raise BadSettings(f"`agent_folders` in {config_file()} must hold whole paths, such as ~/Pictures")
         return [Path(os.path.realpath(folder)) for folder in folders]
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found, files = scan(self._shelf.root, self._shelf.rules), dict[str, list[str]]()
+        for path in (*found.signatures, *found.others):
+            files.setdefault(link_name(path), []).append(path)
+        return files
+
     def _sees_folder(self, path: str) -> bool:
         leads_there = any(
             path_key(f"{each}/").startswith(path_key(f"{path}/")) for each in self._shelf.view.note_folders or ()
@@ -86,6 +106,8 @@ class Reach:
         return not path or (spelled and not hidden and (leads_there or self._sees_place(f"{path}/_")))
 
     def _sees_file(self, path: str) -> bool:
+        if self.only_private_notes_embed(path):
+            return False
         found = scan(self._shelf.root, self._shelf.rules, [path])
         if path in found.signatures:
             records = self._shelf.select("path = ?", (path,), lambda record: False)
