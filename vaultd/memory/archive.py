@@ -11,13 +11,13 @@ from vaultd.memory.cards import Cards, ensure_subject
 from vaultd.memory.events import Details
 from vaultd.memory.keyed import key_for
 from vaultd.memory.ledger import lines_of
-from vaultd.memory.results import Receipt, receipt
+from vaultd.memory.results import Receipt, is_standing_note, receipt
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.standing import replaced_mark
 from vaultd.memory.text import checked_text, cut, link_to, one_line
 from vaultd.memory.triples import object_in
 from vaultd.notes.edits import Changes, edit_note
-from vaultd.notes.names import text_hash
+from vaultd.notes.names import name_key, text_hash
 
 _MADE_BY = {
     "remember": "facts",
@@ -91,17 +91,20 @@ def forget(batch: Batch, ref: str, key: str | None = None) -> Receipt:
     if record.keyed and batch.agent is not None:
         key_for(record, key, batch)
     require_agents_reach(batch, record)
-    chunks = [record]
-    for chunk in chunks if not record.keyed and "follows" not in record.properties else ():
-        following = _with_property(batch, "follows", link_to(chunk))
-        chunks += [
-            each
-            for each in following
-            if each.scope == batch.scope and batch.stands(each) and batch.sees(each) and each not in chunks
-        ]
-    archived = [batch.archive(chunk) for chunk in chunks]
+    archived = [batch.archive(chunk) for chunk in _with_later_chunks(batch, record)]
     batch.log("forget", *archived)
     return _receipt_for(archived)
+
+
+def _with_later_chunks(batch: Batch, record: Record) -> list[Record]:
+    """The first chunk of a split text stands for all of it, and any other for itself."""
+    chunks = [record]
+    if not record.keyed and "follows" not in record.properties:
+        for chunk in chunks:  # grows as it is walked
+            for each in _with_property(batch, "follows", link_to(chunk)):
+                if each.scope == batch.scope and batch.stands(each) and batch.sees(each) and each not in chunks:
+                    chunks.append(each)
+    return chunks
 
 
 def _receipt_for(records: list[Record]) -> Receipt:
@@ -119,19 +122,31 @@ def restore(batch: Batch, ref: str) -> Receipt:
     _require_writable_layer(batch, record)
     if record.layer == "entities":
         batch.require_person("restore an entity")
-    # Subtasks, chunks and an entity's facts went with it, and come back with it.
-    forgotten = (
-        line.deed.ids for _, line in lines_of(batch) if line.deed.verb == "forget" and record.id in line.deed.ids
-    )
-    first, *others = next(forgotten, (record.id,))
-    family = [
-        files[0]
-        for each in others
-        if first == record.id and (files := batch.with_id(each)) and all(file.archived for file in files)
-    ]
-    restored = [bring_back(batch, each) for each in (record, *filter(batch.sees, family))]
+    family = _forgotten_with(batch, record)
+    restored = [bring_back(batch, record, _make_way(batch, record)), *(bring_back(batch, each) for each in family)]
     batch.log("restore", *restored)
     return _receipt_for(restored)
+
+
+def _forgotten_with(batch: Batch, record: Record) -> list[Record]:
+    """The subtasks, chunks or facts that went into the archive with it, and are still there."""
+    deeds = (line.deed for _, line in lines_of(batch))
+    first, *others = next((deed.ids for deed in deeds if deed.verb == "forget" and record.id in deed.ids), (record.id,))
+    copies = map(batch.with_id, others if first == record.id else ())
+    return [files[0] for files in copies if files and all(file.archived for file in files) and batch.sees(files[0])]
+
+
+def _make_way(batch: Batch, record: Record) -> str | None:
+    """A section has one text, so the one set since goes into the archive. Returns the path that it leaves."""
+    if layer_it_came_from(batch, record) != "self" or is_standing_note(record):
+        return None
+    sections = (each for each in batch.everything("self") if batch.stands(each) and not is_standing_note(each))
+    rivals = [each for each in sections if name_key(each.title) == name_key(record.title)]
+    if not all(map(batch.sees, rivals)):
+        raise NotAllowed("An agent may not restore that section")
+    for rival in rivals:
+        batch.log("forget", batch.archive(rival))
+    return rivals[0].path if rivals else None
 
 
 def _with_property(batch: Batch, name: str, value: str) -> list[Record]:
@@ -142,20 +157,17 @@ def layer_it_came_from(shelf: Shelf, record: Record) -> str | None:
     """A file dropped on Archive/ itself has lost its folder, but the ledger knows how it was made."""
     if record.path.rpartition("/")[0].casefold() != f"{scope_folder(record.scope)}/archive".casefold():
         return record.layer
-    verbs = (
-        deed.verb for _, line in lines_of(shelf) for deed in (line.deed, *line.details) if deed.ids[:1] == (record.id,)
-    )
-    guess = (
-        "entities"
-        if "kind" in record.properties
-        else "facts"
-        if {"category", "pinned", "predicate"} & set(record.properties)
-        else "events"
-    )
-    return next((_MADE_BY[verb] for verb in verbs if verb in _MADE_BY), guess)
+    for _, line in lines_of(shelf):
+        for deed in line.deeds:
+            if deed.ids[:1] == (record.id,) and deed.verb in _MADE_BY:
+                return _MADE_BY[deed.verb]
+    if "kind" in record.properties:
+        return "entities"
+    return "facts" if {"category", "pinned", "predicate"} & set(record.properties) else "events"
 
 
-def bring_back(batch: Batch, record: Record) -> Record:
+def bring_back(batch: Batch, record: Record, path: str | None = None) -> Record:
+    """To where it came from, unless a `path` is given."""
     mark = replaced_mark(record)
     for successor in _with_property(batch, "replaces", mark):
         for current in batch.with_id(successor.id):
@@ -167,13 +179,14 @@ def bring_back(batch: Batch, record: Record) -> Record:
         if not twin.archived and batch.bytes_of(twin) == batch.bytes_of(record):
             batch.discard(record)
             return twin
-    with batch.leaving_out_unwritable():
-        # The stamp tells a fact from its earlier self, so an old about-note that lacks its line cannot forget it again.
-        stamp = batch.now if record.layer == "facts" else None
-        record = batch.edit(record, {"retired": None, "forgotten": None, "restored": stamp})
     layer = layer_it_came_from(batch, record)
+    if layer != "entities":  # on a card, these names are a person's own fields
+        with batch.leaving_out_unwritable():
+            # The stamp tells a fact from its earlier self, so an old about-note cannot forget it again.
+            stamp = batch.now if record.layer == "facts" else None
+            record = batch.edit(record, {"retired": None, "forgotten": None, "restored": stamp})
     lost = f"{folder_of(record.scope, layer or 'events')}/{record.path.rpartition('/')[2]}"
-    return batch.move(record, batch.free_path(counterpart(record.path) if layer == record.layer else lost))
+    return batch.move(record, path or batch.free_path(counterpart(record.path) if layer == record.layer else lost))
 
 
 def _require_writable_layer(batch: Batch, record: Record) -> None:

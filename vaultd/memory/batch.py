@@ -20,7 +20,7 @@ from vaultd.memory.ledger_format import KEYED, Deed, Line, ledger_path, write_li
 from vaultd.memory.shelf import Shelf
 from vaultd.notes.edits import Changes, edit_note, new_note
 from vaultd.notes.encoding import check_size
-from vaultd.notes.names import derived_id, memory_name, path_key, random_id, text_hash
+from vaultd.notes.names import derived_id, memory_name, path_key, random_id, stem, text_hash
 
 OWNER = "owner"
 
@@ -175,6 +175,9 @@ class Batch(Shelf):
         if (record.layer or record.role == "proposal") and not record.properties.text("id"):
             with suppress(BadInput, BrokenProperties):  # a file that cannot be edited can still be moved
                 record = self.edit(record, {"id": record.id})
+        if record.layer == "self" and stem(path) != stem(record.path):  # a section is known by its name
+            with suppress(BadInput, BrokenProperties):
+                record = self.edit(record, {"title": record.title})
         file = self._file(record)
         return self._stage(file, path, file.after)
 

@@ -1,9 +1,11 @@
-"""What saving and listing memories return."""
+"""What saving and listing memories return, and the marks of a memory that they read."""
 
 from dataclasses import dataclass
 
 from vaultd.index.record import Record
+from vaultd.layout.places import counterpart, folder_of
 from vaultd.memory.text import linked_name
+from vaultd.notes.names import is_within
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ def importance_of(record: Record) -> int:
 
 def is_favorite(record: Record) -> bool:
     return record.properties.flag("favorite") or record.properties.flag("favourite")
+
+
+def is_standing_note(record: Record) -> bool:
+    live = counterpart(record.path) if record.archived else record.path
+    return is_within(live, f"{folder_of(record.scope, 'self')}/Wake")
 
 
 def receipt(record: Record, *, new: bool = True) -> Receipt:

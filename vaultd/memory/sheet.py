@@ -10,11 +10,12 @@ from vaultd.memory.batch import Batch
 from vaultd.memory.ledger import lines_of
 from vaultd.memory.mind import Mind
 from vaultd.memory.results import Receipt, receipt
+from vaultd.memory.results import is_standing_note as is_standing_note
 from vaultd.memory.sheet_watch import Seen, archive_replaced_sections, remember_sections
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.text import checked_line, checked_text
 from vaultd.notes.edits import new_note
-from vaultd.notes.names import derived_id, name_key, path_key, safe_name, stem, text_hash
+from vaultd.notes.names import derived_id, name_key, safe_name, stem, text_hash
 from vaultd.notes.resolve import link_name
 
 SECTIONS = ("identity", "values", "growing", "relationships", "handles", "terms", "voice", "origin")
@@ -65,29 +66,21 @@ class Sheet:
             times = {
                 (deed.ids[0], deed.reason): line.time.isoformat(timespec="milliseconds")
                 for _, line in reversed(list(lines_of(shelf)))
-                for deed in (line.deed, *line.details)
+                for deed in line.deeds
                 if deed.ids
             }
-            versions = [
-                Version(
-                    name,
-                    each.body,
-                    times.get((each.properties.text("version_of") or "", f"was {text_hash(each.body)}")),
-                    each.path,
-                )
-                for each in shelf.everything(VERSIONS)
-                if each.properties.text("layer") == "self" and (name := section_name(each)) == name_key(section or name)
-                if shelf.agent is None or (name in shown and not each.private)
-            ]
+            versions = []
+            for each in shelf.everything(VERSIONS):
+                name = section_name(each)
+                wanted = each.properties.text("layer") == "self" and name == name_key(section or name)
+                if wanted and (shelf.agent is None or (name in shown and not each.private)):
+                    replaced = times.get((each.properties.text("version_of") or "", f"was {text_hash(each.body)}"))
+                    versions.append(Version(name, each.body, replaced, each.path))
         return sorted(versions, key=lambda version: version.replaced or "", reverse=True)
 
 
 def section_name(record: Record) -> str:
     return name_key(record.title)
-
-
-def is_standing_note(record: Record) -> bool:
-    return path_key(record.path).startswith(path_key(folder_of(record.scope, "self")) + "/wake/")
 
 
 def sections(shelf: Shelf, name: str | None = None) -> list[Record]:

@@ -7,12 +7,13 @@ from datetime import date, timedelta
 from vaultd.errors import BadInput
 from vaultd.index.record import Record
 from vaultd.memory.cards import Cards
-from vaultd.memory.goals import Goal, list_goals
+from vaultd.memory.goals import OPEN, Goal, list_goals
 from vaultd.memory.ledger import read_ledger
 from vaultd.memory.recurring import FIELDS, yearly_dates
-from vaultd.memory.results import importance_of
-from vaultd.memory.sheet import SECTIONS, is_standing_note, section_name, sections
-from vaultd.memory.shelf import Shelf
+from vaultd.memory.results import importance_of, is_standing_note
+from vaultd.memory.sheet import SECTIONS, section_name, sections
+from vaultd.memory.shelf import Shelf, by_age
+from vaultd.memory.stamps import written_on
 from vaultd.memory.text import MEMORY_LENGTH, check_depth, cut, inert, one_line
 from vaultd.notes.names import name_key
 
@@ -22,6 +23,7 @@ MOST_PINNED = 10
 
 _IMPORTANT = "(important)"
 _CUT = "…"
+_PLANNED = "(planned, not confirmed)"
 _AHEAD, _BEHIND = 14, 7
 
 
@@ -81,25 +83,8 @@ def _parts(shelf: Shelf, reach: int) -> Iterator[_Part]:
         yield _Part((name, "sheet"), one_line(name).capitalize(), lines, len(lines) if name == "identity" else 0)
     for note in sorted(filter(is_standing_note, shelf.live("self")), key=lambda note: note.path):
         yield _Part(("standing",), one_line(note.title), _prose(note.body))
-    facts = [
-        fact
-        for fact in reversed(shelf.live("facts") if reach > 1 else _having(shelf, "pinned"))
-        if fact.layer == "facts"
-        and fact.key not in shelf.lapsed
-        and fact.body
-        and cards.owner in cards.subjects_of(fact)
-    ]
-    pinned = [fact for fact in facts if fact.properties.flag("pinned")][:MOST_PINNED]
-    others = [fact for fact in facts if not fact.properties.flag("pinned")][: 10 * (reach - 1)]
-    lines = [f"- {one_line(fact.body)}" for fact in [*reversed(pinned), *others]]
-    yield _Part(("about",), f"About {one_line(cards.owner.name if shelf.owner else 'the owner')}", lines, len(pinned))
-    important = [
-        each
-        for each in reversed(_having(shelf, "importance"))
-        if importance_of(each) >= 4 and each.key not in shelf.lapsed
-    ]
-    important.sort(key=lambda each: -importance_of(each))
-    yield _Part(("important",), "Important memories", [f"- {_dated(each)}" for each in important[: 10 * reach]])
+    yield _about(shelf, cards, reach)
+    yield _Part(("important",), "Important memories", _important_lines(shelf, 10 * reach))
     yield _Part(("goals",), "Goals", [line for goal in list_goals(shelf) for line in _goal_lines(goal, reach)])
     days = sorted(
         _days(shelf, cards, shelf.today - timedelta(_BEHIND * reach), shelf.today + timedelta(_AHEAD * reach))
@@ -114,11 +99,26 @@ def _parts(shelf: Shelf, reach: int) -> Iterator[_Part]:
     yield _Part(("ledger",), "Recent changes", changes)
 
 
+def _about(shelf: Shelf, cards: Cards, reach: int) -> _Part:
+    newest = reversed(shelf.live("facts") if reach > 1 else _having(shelf, "pinned"))
+    holding = (fact for fact in newest if fact.layer == "facts" and fact.key not in shelf.lapsed and fact.body)
+    facts = [fact for fact in holding if cards.owner in cards.subjects_of(fact)]
+    pinned = [fact for fact in facts if fact.properties.flag("pinned")][:MOST_PINNED]
+    others = [fact for fact in facts if not fact.properties.flag("pinned")][: 10 * (reach - 1)]
+    lines = [f"- {one_line(fact.body)}" for fact in [*reversed(pinned), *others]]
+    return _Part(("about",), f"About {one_line(cards.owner.name if shelf.owner else 'the owner')}", lines, len(pinned))
+
+
+def _important_lines(shelf: Shelf, most: int) -> list[str]:
+    newest = reversed(_having(shelf, "importance"))
+    important = [each for each in newest if importance_of(each) >= 4 and each.key not in shelf.lapsed]
+    important.sort(key=lambda each: -importance_of(each))
+    return [f"- {f'{each.date}: ' if each.date else ''}{_told(each, shelf.today)}" for each in important[:most]]
+
+
 def _having(shelf: Shelf, name: str) -> list[Record]:
     found = shelf.ask(lambda catalog: catalog.having(name))
-    return sorted(
-        (r for r in found if not r.role and shelf.sees(r) and shelf.stands(r)), key=lambda r: (r.filed, r.path)
-    )
+    return by_age(each for each in found if not each.role and shelf.sees(each) and shelf.stands(each))
 
 
 def _brief(record: Record) -> str:
@@ -126,8 +126,11 @@ def _brief(record: Record) -> str:
     return kept + _CUT * bool(rest)
 
 
-def _dated(record: Record) -> str:
-    return f"{record.date}: {_brief(record)}" if record.date else _brief(record)
+def _told(record: Record, today: date) -> str:
+    """An event that was written down before its day is a plan. That the day has passed does not say it happened."""
+    day = date.fromisoformat(record.date) if record.date and record.layer == "events" else None
+    was_planned = day is not None and written_on(record, today) < day < today
+    return f"{_PLANNED} {_brief(record)}" if was_planned else _brief(record)
 
 
 def _prose(text: str) -> list[str]:
@@ -164,7 +167,7 @@ def _goal_lines(goal: Goal, reach: int, indent: str = "") -> Iterator[str]:
     if reach > 1 and goal.progress:
         yield f"{indent}  - {goal.progress[-1]}"
     for subtask in goal.subtasks:
-        if subtask.status in ("active", "in_progress"):
+        if subtask.status in OPEN:
             yield from _goal_lines(subtask, reach, indent + "  ")
 
 
@@ -173,7 +176,8 @@ def _days(shelf: Shelf, cards: Cards, first: date, last: date) -> set[tuple[date
     dated = """layer = 'events' AND role IS NULL AND date BETWEEN ? AND ?
                AND key IN (SELECT key FROM labels WHERE kind = '.date')"""
     events = shelf.select(dated, (first.isoformat(), last.isoformat()), lambda _: False)
-    days = {(date.fromisoformat(r.date), _brief(r)) for r in events if r.date and shelf.sees(r) and shelf.stands(r)}
+    seen = (each for each in events if shelf.sees(each) and shelf.stands(each))
+    days = {(date.fromisoformat(each.date), _told(each, shelf.today)) for each in seen if each.date}
     yearly = [
         (each, _brief(r))
         for name in (*FIELDS, "recurring")
