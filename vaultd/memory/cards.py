@@ -4,12 +4,11 @@ import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from vaultd.errors import BadInput
 from vaultd.index.entry import loose_name
 from vaultd.index.record import Record
 from vaultd.layout.places import DEFAULT_SCOPE, NOTES, folder_of
 from vaultd.memory.batch import Batch
-from vaultd.memory.kinds import RESERVED, load_kind
+from vaultd.memory.kinds import check_fields, load_kind
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.text import checked_line, link_to, linked_name
 from vaultd.notes.edits import new_note
@@ -148,17 +147,14 @@ def make_card(
 ) -> Subject:
     """A card holds no time, so two devices that make the same one write the same file."""
     template = load_kind(batch.root, batch.scope, kind)
-    if taken := RESERVED & {field.casefold() for field in fields or {}}:
-        raise BadInput(f"`{min(taken)}` is not a field that can be set this way", "Choose another name for it.")
+    check_fields(fields or ())
     entity_id = card_id(batch.scope, name)
     deleted = next((card for card in batch.with_id(entity_id) if card.archived), None)
     bare = not (nicknames or fields or text) and batch.agent is None
-    if (
-        deleted
-        and bare
-        and batch.is_free(home := f"{folder_of(batch.scope, 'entities')}/{deleted.path.rpartition('/')[2]}")
-    ):
-        return cards.include(batch.move(deleted, home))
+    if deleted and bare:
+        home = f"{folder_of(batch.scope, 'entities')}/{deleted.path.rpartition('/')[2]}"
+        if batch.is_free(home):
+            return cards.include(batch.move(deleted, home))
     while batch.with_id(entity_id):
         entity_id = derived_id(entity_id)
     path, note = card_path(batch, name), cards.note_named(name)

@@ -10,7 +10,7 @@ from vaultd.index.record import Record
 from vaultd.memory.batch import Batch
 from vaultd.memory.cards import Cards, Subject, card_path, make_card
 from vaultd.memory.facts import Fact, fact_of
-from vaultd.memory.kinds import RESERVED, load_kind
+from vaultd.memory.kinds import RESERVED, check_fields, load_kind
 from vaultd.memory.mind import Mind
 from vaultd.memory.recurring import FIELDS, read_yearly, yearly_dates
 from vaultd.memory.results import Receipt, receipt
@@ -68,9 +68,8 @@ class Entities:
             checked_line(key, "field's name"): checked_line(value, key, MEMORY_LENGTH)
             for key, value in (fields or {}).items()
         }
+        check_fields(values)
         for field in values:
-            if field.casefold() in RESERVED:
-                raise BadInput(f"`{field}` is not a field that can be set this way", "Choose another name for it.")
             if field.casefold() in (*FIELDS, "recurring"):
                 read_yearly(values[field])
         text = checked_text(text) if text else None
@@ -87,9 +86,6 @@ class Entities:
         return receipt(card, new=False)
 
     def show(self, name: str) -> ShownEntity:
-        from vaultd.memory.graph import Graph  # brings numpy
-        from vaultd.memory.recall import standing_notes
-
         with self._mind.reading() as shelf:
             cards = Cards(shelf)
             subject = _find(cards, name)
@@ -98,28 +94,7 @@ class Entities:
                 for each in shelf.live("facts")
                 if each.key not in shelf.lapsed and subject in cards.subjects_of(each)
             ]
-
-            def neighbours(snapshot: "Snapshot") -> tuple[list[str], int]:
-                graph = Graph(snapshot, cards, standing_notes(shelf, snapshot))
-                rows = graph.mentioning(subject)
-                records = snapshot.store.catalog.records_by_key(snapshot.notes[slot].key for slot in rows)
-                beside = [_card_of(subject).text]
-                for slot, row in rows.items():
-                    record = records[snapshot.notes[slot].key]
-                    beside.append(
-                        "\n".join(
-                            [
-                                record.text[snapshot.spans[row, 0] : snapshot.spans[row, 1]],
-                                *record.properties.texts("about"),
-                            ]
-                        )
-                    )
-                counts = Counter(
-                    each.name for text in beside for each in graph.entities_in(text) if each.id != subject.id
-                )
-                return sorted(counts, key=lambda other: (-counts[other], other))[:_MOST_CONNECTIONS], len(rows)
-
-            connections, mentions = shelf.index.rank(neighbours)
+            connections, mentions = shelf.index.rank(lambda snapshot: _neighbours(shelf, snapshot, cards, subject))
             shown = tuple(fact_of(shelf, cards, each) for each in facts)
             return ShownEntity(
                 **vars(_entity(cards, subject)), facts=shown, connections=tuple(connections), mentions=mentions
@@ -160,20 +135,10 @@ class Entities:
             old = _card_of(gone)
             if old == survivor:
                 raise BadInput(f"{name} and {into} are the same entity", "Name two different ones.")
-            filled = {
-                field: texts
-                for field, value in old.properties.items()
-                if (texts := texts_of(value)) and not survivor.properties.text(field)
-            }
+            nicknames = [*survivor.properties.texts("aliases"), gone.name, *old.properties.texts("aliases")]
             changes = {
-                **{
-                    field: texts if len(texts) > 1 else texts[0]
-                    for field, texts in filled.items()
-                    if field.casefold() not in RESERVED - {"note"}
-                },
-                "aliases": _nicknames(
-                    [*survivor.properties.texts("aliases"), gone.name, *old.properties.texts("aliases")], survivor.title
-                ),
+                **_fields_to_inherit(survivor, old),
+                "aliases": _nicknames(nicknames, survivor.title),
                 "merged": [*survivor.properties.texts("merged"), old.id, *old.properties.texts("merged")],
                 "private": old.private or survivor.private or None,
             }
@@ -244,6 +209,32 @@ def _entity(cards: Cards, subject: Subject) -> Entity:
         note=note.path if note else None,
         text=card.body,
     )
+
+
+def _neighbours(shelf: Shelf, snapshot: "Snapshot", cards: Cards, subject: Subject) -> tuple[list[str], int]:
+    """The entities named beside it, the most frequent first, and the number of notes that mention it."""
+    from vaultd.memory.graph import Graph  # brings numpy
+    from vaultd.memory.recall import standing_notes
+
+    graph = Graph(snapshot, cards, standing_notes(shelf, snapshot))
+    rows = graph.mentioning(subject)
+    records = snapshot.store.catalog.records_by_key(snapshot.notes[slot].key for slot in rows)
+    beside = [_card_of(subject).text]
+    for slot, row in rows.items():
+        record = records[snapshot.notes[slot].key]
+        passage = record.text[snapshot.spans[row, 0] : snapshot.spans[row, 1]]
+        beside.append("\n".join([passage, *record.properties.texts("about")]))
+    counts = Counter(each.name for text in beside for each in graph.entities_in(text) if each.id != subject.id)
+    return sorted(counts, key=lambda other: (-counts[other], other))[:_MOST_CONNECTIONS], len(rows)
+
+
+def _fields_to_inherit(survivor: Record, gone: Record) -> dict[str, str | list[str]]:
+    return {
+        field: texts if len(texts) > 1 else texts[0]
+        for field, value in gone.properties.items()
+        if field.casefold() not in RESERVED - {"note"} and not survivor.properties.text(field)
+        if (texts := texts_of(value))
+    }
 
 
 def _extend(

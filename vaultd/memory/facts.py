@@ -118,11 +118,9 @@ class Facts:
         """Close a fact that is no longer true. `at` is its last day, today by default."""
         with self._mind.changing() as batch:
             fact, period = batch.find_own(ref, "facts"), optional_period(at, batch.today)
-            closed = (
-                fact
-                if fact.key in batch.lapsed and day_in(fact, "valid_to") and not period
-                else (_close(batch, fact, period.last if period else batch.today))
-            )
+            if fact.key in batch.lapsed and day_in(fact, "valid_to") and not period:
+                return receipt(fact, new=False)  # it keeps the day on which it ended
+            closed = _close(batch, fact, period.last if period else batch.today)
             if closed != fact:
                 batch.log("invalidate", fact)
         return receipt(closed, new=False)
@@ -203,11 +201,8 @@ def state_fact(batch: Batch, cards: Cards, subject: Subject, text: str, properti
         batch.log("remember", fact)
         return fact, True
     fact = bring_back(batch, known) if known.archived else known
-    fact = (
-        batch.edit(fact, given)
-        if (given := {name: value for name, value in properties.items() if value and name != "id"})
-        else fact
-    )
+    if given := {name: value for name, value in properties.items() if value and name != "id"}:
+        fact = batch.edit(fact, given)
     if fact != known:
         batch.log("restore" if known.archived else "update", fact)
     return fact, False

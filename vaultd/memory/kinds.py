@@ -1,6 +1,7 @@
 """The kinds of entity, each a template: the vault's own, else the shipped one."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,12 @@ class Kind:
     name: str
     fields: dict[str, str | int | float | bool | list[str] | None]
     body: str
+
+
+def check_fields(names: Iterable[str]) -> None:
+    for name in names:
+        if name.casefold() in RESERVED:
+            raise BadInput(f"`{name}` is not a field that can be set this way", "Choose another name for it.")
 
 
 def load_kind(root: Path, scope: str, name: str) -> Kind:

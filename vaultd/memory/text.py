@@ -25,7 +25,11 @@ def checked_text(text: str, what: str = "text") -> str:
         raise BadInput(f"The {what} is empty", "Say what it should be.")
     if re.search("[\0\ud800-\udfff]", text):
         raise BadInput(f"The {what} holds bytes that are not text", "Pass it as UTF-8.")
-    # A quoted git conflict would make the file look like one, and nothing writes to those.
+    return without_conflict_markers(text)
+
+
+def without_conflict_markers(text: str) -> str:
+    """A quoted git conflict would make the file look like one, and nothing writes to those."""
     return _CONFLICT_MARKER.sub(" ", text)
 
 

@@ -8,7 +8,7 @@ from vaultd.memory.library.escaping import as_markdown
 from vaultd.memory.library.images import picture_extension
 from vaultd.memory.library.kinds import KINDS, PICTURE, extension_of
 from vaultd.memory.library.sources import Source
-from vaultd.memory.text import cut, one_line
+from vaultd.memory.text import cut, one_line, without_conflict_markers
 from vaultd.notes.edits import Changes
 from vaultd.notes.encoding import decode
 from vaultd.notes.front_matter import read_front_matter
@@ -109,5 +109,4 @@ def _markdown(data: bytes) -> Converted:
 
 
 def _clean(text: str) -> str:
-    """A quoted git conflict would make the note look like one, and nothing writes to those."""
-    return re.sub(r"(?m)^(?=<{7} )", " ", re.sub("[\0\ud800-\udfff]", "", text))
+    return without_conflict_markers(re.sub("[\0\ud800-\udfff]", "", text))
