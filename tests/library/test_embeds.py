@@ -1,8 +1,8 @@
-"""A picture that only private notes embed is as private as they are."""
+"""A picture or a PDF that only private notes embed is as private as they are."""
 
 import pytest
 
-from tests.library.samples import picture
+from tests.library.samples import pdf, picture
 from vaultd.errors import NotAllowed, VaultError
 
 RED, PRIVATE = picture("red"), "---\nprivate: true\n---\n"
@@ -62,3 +62,16 @@ def test_a_picture_added_to_the_library_follows_its_own_note(library, agent, fol
     [added] = library.add(desk.write("cat.png", RED))
     folder.write("Diary.md", PRIVATE + f"![[{library.original(added.id).name}]]")
     assert agent.library.picture(added.path.replace(".md", ".original.png")).width == 60
+
+
+def test_a_pdf_and_its_annotation_are_hidden_while_only_a_private_note_embeds_it(vault, agent, folder):
+    folder.write("Files/lab.pdf", pdf("Ferritin is low"))
+    vault.library.annotate("lab.pdf", "Ask about ferritin")
+    assert len(agent.search("ferritin")) == 2
+    folder.write("Diary.md", PRIVATE + "![[lab.pdf#page=1]]")
+    assert (agent.search("ferritin"), len(vault.search("ferritin"))) == ([], 2)
+    for read in (agent.show, agent.library.read):
+        with pytest.raises(VaultError):
+            read("Files/lab.pdf")
+    folder.write("Open.md", "![[lab.pdf]]")
+    assert len(agent.search("ferritin")) == 2

@@ -24,7 +24,7 @@ class View:
     dark: frozenset[str]
     """The keys of the plugins' layers that are disabled."""
     quoting: frozenset[str] = frozenset()
-    """The paths of annotations that are private because of what they quote."""
+    """The paths that are private because of what they quote, or of the notes that embed them."""
 
     def sees(self, path: str, scope: str, layer: str | None, private: bool) -> bool:
         if self.is_dark(path):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from vaultd.index.catalog import Catalog
 from vaultd.layout.places import NOTES
 from vaultd.layout.view import View
+from vaultd.notes.attachments import is_pdf
 from vaultd.notes.resolve import resolve
 
 _EMBEDDING = "SELECT target, path, layer, private FROM links JOIN files USING (key) WHERE links.name = ? AND embed"
@@ -31,6 +32,15 @@ def embeds_of(catalog: Catalog, name: str, namesakes: Collection[str]) -> list[E
         for target, note, layer, marked in catalog.rows(_EMBEDDING, name)
         if (file := resolve(target, note, namesakes))
     ]
+
+
+def embeds_of_pdfs(catalog: Catalog) -> list[Embed]:
+    """Of those that the index reads."""
+    by_name: dict[str, list[str]] = {}
+    for name, path in catalog.rows("SELECT name, path FROM files WHERE name LIKE '%.pdf'"):
+        by_name.setdefault(name, []).append(path)
+    embeds = (embed for name, paths in by_name.items() for embed in embeds_of(catalog, name, paths))
+    return [embed for embed in embeds if is_pdf(embed.file)]
 
 
 def only_in_private(view: View, embeds: Iterable[Embed]) -> set[str]:

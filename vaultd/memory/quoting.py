@@ -1,4 +1,4 @@
-"""An annotation quotes its document, so it is private for as long as an agent may not see that document."""
+"""Files that are private for another's sake: a PDF that only private notes embed, an annotation of a hidden file."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from vaultd.index.catalog import Catalog
 from vaultd.index.index import Index
 from vaultd.index.record import Record
 from vaultd.layout.view import View
+from vaultd.memory.embeds import embeds_of_pdfs, only_in_private
 from vaultd.notes.resolve import link_name, resolve
 
 _Document = tuple[str, str, str | None, bool]
@@ -16,10 +17,11 @@ _FILES = "SELECT path, scope, layer, private FROM files WHERE"
 
 
 def with_quoting(index: Index, view: View) -> View:
-    """The view, knowing which annotations are private for their documents' sake."""
+    """The view, knowing which files those are."""
     pairs = index.derived("annotated", lambda catalog: list(_annotated(catalog)))
-    discreet = replace(view, sees_private=False)
-    return replace(view, quoting=frozenset(path for path, document in pairs if not discreet.sees(*document)))
+    pdfs = frozenset(only_in_private(view, index.derived("embedded", embeds_of_pdfs)))
+    discreet = replace(view, sees_private=False, quoting=pdfs)
+    return replace(view, quoting=pdfs | {path for path, document in pairs if not discreet.sees(*document)})
 
 
 def _annotated(catalog: Catalog) -> Iterator[tuple[str, _Document]]:
