@@ -34,6 +34,10 @@ class Chat:
     started: datetime | None = None
     copied: Copied | None = None
 
+    @property
+    def characters(self) -> int:
+        return sum(len(message.text) for message in self.messages)
+
 
 class BrokenRecord(Exception):
     """A record of a known kind that lacks what that kind always has."""
@@ -43,6 +47,11 @@ def table(value: object) -> Json:
     if not isinstance(value, dict):
         raise BrokenRecord
     return value
+
+
+def field(value: object, name: str) -> str:
+    """The text under a name in a table that need not be there."""
+    return text(value.get(name)) if isinstance(value, dict) else ""
 
 
 def text(value: object) -> str:

@@ -1,12 +1,28 @@
 """Read one conversation of a ChatGPT export."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from vaultd.exchange.conversations.chat import BrokenRecord, Chat, Json, Message, joined, moment, table, text
+from vaultd.exchange.conversations.chat import (
+    BrokenRecord,
+    Chat,
+    Copied,
+    Json,
+    Message,
+    field,
+    joined,
+    moment,
+    table,
+    text,
+)
 
-_CITATION = re.compile(" ?\ue200(?:cite|filecite|navlist|i)\ue202[^\ue200\ue201]*\ue201")
-"""Marks that the app draws as buttons. They point at tool results, which are not kept."""
+_CITATION = re.compile(" ?\ue200(?:cite|filecite|memcite|navlist|image_group|i)(?:\ue202[^\ue200\ue201]*)?\ue201")
+"""Marks that the app draws as buttons or pictures. They point at tool results, which are not kept."""
+_ENTITY = re.compile("\ue200(?:product_)?entity\ue202([^\ue200\ue201]*)\ue201")
+_LINK = re.compile("\ue200url\ue202([^\ue200-\ue202]*)\ue202([^\ue200\ue201]*)\ue201")
+_HIDDEN = ("is_visually_hidden_from_conversation", "is_thinking_preamble_message")
 
 
 def read_chatgpt(record: Json, broken: Callable[[], None]) -> Chat:
@@ -15,12 +31,20 @@ def read_chatgpt(record: Json, broken: Callable[[], None]) -> Chat:
     if not key:
         raise BrokenRecord
     messages: list[Message] = []
+    copied = None
     for node in reversed(list(_branch(table(record["mapping"]), text(record.get("current_node")), broken))):
+        if (message := node.get("message")) is None:
+            continue
         try:
-            messages += _said(table(node["message"])) if node.get("message") is not None else []
+            said = _said(table(message))
         except BrokenRecord:
             broken()
-    return Chat("chatgpt", key, messages, text(record.get("title")), started)
+            continue
+        # "Branch in new chat" marks the last reply that it copied, or the first question after it.
+        if original := field(message.get("metadata"), "branching_from_conversation_id"):
+            copied = Copied(original, len(messages) + sum(each.speaker == "assistant" for each in said))
+        messages += said
+    return Chat("chatgpt", key, messages, text(record.get("title")), started, copied)
 
 
 def _branch(nodes: Json, current: str, broken: Callable[[], None]) -> Iterator[Json]:
@@ -43,13 +67,13 @@ def _said(message: Json) -> list[Message]:
     if (
         role not in ("user", "assistant")
         or message.get("recipient") not in (None, "all")
-        or table(message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
+        or any(map(table(message.get("metadata") or {}).get, _HIDDEN))
         or content.get("content_type") not in ("text", "multimodal_text")
     ):
         return []
     if not isinstance(parts := content.get("parts"), list):
         raise BrokenRecord
-    said = _CITATION.sub("", joined(map(_words, parts)))
+    said = _LINK.sub(_link, _ENTITY.sub(_name, _CITATION.sub("", joined(map(_words, parts)))))
     return [Message(message["author"]["role"], said, moment(message.get("create_time")))] if said else []
 
 
@@ -58,3 +82,17 @@ def _words(part: object) -> str:
     if isinstance(part, dict) and part.get("content_type") == "audio_transcription":
         return text(part.get("text"))
     return text(part)
+
+
+def _name(entity: re.Match[str]) -> str:
+    """An entity is a list of its kind, the name that is shown, and a hint."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(entity[1]):
+            case [_, str(name), *_]:
+                return name
+    return entity[1]
+
+
+def _link(link: re.Match[str]) -> str:
+    label, target = link.groups()
+    return f"[{label}]({target})" if target.startswith(("https://", "http://")) else label

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from vaultd.errors import BadInput, BrokenProperties, Busy, EditedMeanwhile, ReadOnly, UnreadableNote
 from vaultd.exchange.conversations.chat import Chat, Message
 from vaultd.exchange.conversations.filing import Filer, Parts
+from vaultd.exchange.conversations.forks import originals_first
 from vaultd.exchange.conversations.sources import Problem, Source
 from vaultd.exchange.conversations.transcript import read_turns
 from vaultd.index.progress import Progress, no_progress
@@ -44,7 +45,7 @@ class Conversations:
             shelf.require_person("import chats")
             shelf.rules.settings.require_writable()
         new = extended = unchanged = redacted = 0
-        for chats in _batches(source):
+        for chats in _batches(originals_first(source)):
             with self._mind.changing(fresh=True) as batch:
                 filer = Filer(batch, room)
                 for chat in chats:
@@ -114,7 +115,7 @@ def _batches(chats: Iterable[Chat]) -> Iterator[list[Chat]]:
     size = 0
     for chat in chats:
         held.append(chat)
-        size += sum(len(message.text) for message in chat.messages)
+        size += chat.characters
         if len(held) >= _BATCH_CHATS or size >= _BATCH_CHARACTERS:
             yield held
             held, size = [], 0

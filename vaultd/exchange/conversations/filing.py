@@ -7,6 +7,7 @@ from functools import cached_property
 
 from vaultd.errors import BrokenProperties, ReadOnly
 from vaultd.exchange.conversations.chat import Chat, Message, moment
+from vaultd.exchange.conversations.cursor import HIDDEN_THINKING
 from vaultd.exchange.conversations.redaction import redact
 from vaultd.exchange.conversations.transcript import joined_turns, plain, read_turns, write_turn
 from vaultd.index.entry import first_words
@@ -236,5 +237,8 @@ def _not_written(messages: Sequence[Message], parts: Sequence[Record], mark: str
 
 
 def _gist(text: str) -> str:
-    """The same for a text as it was said and as it is read back, with its code blocks closed."""
-    return text.rstrip("`~ \n")
+    """The same for a text as it was said and as it is read back, with its code blocks closed.
+
+    A note that an earlier vaultd wrote may hold Cursor's placeholders.
+    """
+    return " ".join(text.replace(HIDDEN_THINKING, "").split()).rstrip("`~ ")

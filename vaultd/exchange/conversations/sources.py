@@ -48,7 +48,7 @@ class Source:
         self._progress = progress
 
     def __iter__(self) -> Iterator[Chat]:
-        # The oldest first, so that a session is filed before one that resumes it.
+        # The oldest first, since Codex goes on in a new file when a thread is reverted.
         found = sorted(self._files(), key=lambda each: each[1].st_mtime)
         sizes = {file: status.st_size for file, status in found}
         done, total = 0, sum(sizes.values())
