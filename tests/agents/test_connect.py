@@ -4,12 +4,13 @@ import sys
 import tomllib
 
 import click
+import platformdirs
 import pytest
 
 from tests.chat_samples import claude_code, lines, turns_in
 from tests.support import Folder
 from vaultd import Vault, VaultError
-from vaultd.agents.connect import files
+from vaultd.agents.connect import files, jsonc
 from vaultd.agents.protocol import PROTOCOL
 
 DESKTOP = "Library/Application Support" if sys.platform == "darwin" else ".config"
@@ -300,3 +301,66 @@ def test_access_to_default_is_not_silently_kept_when_it_is_declined(cli, project
     cli.ok("connect", "codex", "--scope", "work", "--yes")
     assert cli.ok("connect", "codex", "--scope", "work", "--yes", "--read-default").startswith("Connected.")
     assert "read_scopes" in cli.refused("connect", "codex", "--scope", "work", "--yes", "--no-read-default")
+
+
+def test_cursors_comments_and_trailing_commas_stay_where_they_are(cli, home):
+    home.write(
+        ".cursor/mcp.json",
+        '// servers\n{\n  "mcpServers": {\n    /* "old": {}, */\n    "a": {"url": "http://h/*,]",}, // mine\n  },\n}\n',
+    )
+    home.write(".cursor/hooks.json", '{\n\t"version": 1,\n\t"hooks": {\n\t\t"stop": [{"command": "x"}] // mine\n\t}\n}')
+    before = home.files()
+    cli.ok("connect", "cursor", "--yes")
+    cli.ok("connect", "cursor", "--yes", "--read-only")
+    assert '}, // mine\n    "vaultd": {\n      "command": ' in home.read(".cursor/mcp.json")
+    assert json.loads(jsonc.plain(home.read(".cursor/mcp.json")))["mcpServers"]["vaultd"]["args"][-1] == "--read-only"
+    hooks = json.loads(home.read(".cursor/hooks.json").replace("// mine", ""))["hooks"]
+    assert (len(hooks), len(hooks["stop"])) == (4, 2)
+    assert cli.json("connect", "cursor", "--read-only")["changed"] == []
+    cli.ok("connect", "cursor", "--yes", "--remove")
+    assert home.files() == before
+
+
+def test_a_file_that_is_left_with_nothing_but_comments_stays(cli, home):
+    home.write(".cursor/hooks.json", '{\n  "version": 1,\n  "hooks": {\n    // "stop": []\n  }\n}\n')
+    before = home.files()
+    cli.ok("connect", "cursor", "--yes")
+    cli.ok("connect", "cursor", "--yes", "--remove")
+    assert home.files() == before
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "text", "cause"),
+    [
+        ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {},}', "trailing comma"),
+        ("claude-code", ".claude/settings.json", "{} // mine", "comment"),
+        ("cursor", ".cursor/mcp.json", '// mine\n{"a": 1 /* unclosed', "line 2"),
+        ("cursor", ".cursor/mcp.json", '{"a": [,]}', "line 1"),
+    ],
+)
+def test_what_the_client_itself_could_not_read_is_refused(client, name, text, cause, cli, home):
+    home.write(name, text)
+    assert cause in cli.refused("connect", client, "--yes")
+    assert home.files() == {name: text.encode()}
+
+
+PACKAGED = "data/Packages/Claude_a1/LocalCache/Roaming/Claude/claude_desktop_config.json"
+
+
+@pytest.mark.parametrize(
+    ("client", "preferred", "text"),
+    [
+        ("codex", ".codex/AGENTS.override.md", "Be brief.\n"),
+        ("claude-code", ".claude/.config.json", '{\n  "a": 1\n}\n'),
+        ("claude-desktop", PACKAGED, '{\n  "a": 1\n}\n'),
+    ],
+)
+def test_the_file_that_the_client_prefers_is_written_and_both_are_cleared(
+    client, preferred, text, cli, home, monkeypatch
+):
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda: home / "data")
+    cli.ok("connect", client, "--yes")
+    home.write(preferred, text)
+    assert cli.json("connect", client, "--yes")["changed"] == [str(home / preferred)]
+    cli.ok("connect", client, "--yes", "--remove")
+    assert home.files() == {preferred: text.encode()}

@@ -1,7 +1,7 @@
 """Where each client keeps its servers, hooks and rules."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
@@ -15,18 +15,34 @@ class Places:
     hooks: Path | None = None
     """Always the user's own file: one set of hooks serves all workspaces, so none fires twice."""
     rule: Path | None = None
+    jsonc: bool = False
+    """Whether the servers' file may have comments and trailing commas."""
 
 
 def places_of(client: str, workspace: Path | None = None) -> Places:
-    """For one workspace, or for all."""
+    """For one workspace, or for all. Where a client prefers another file to its usual one, that file."""
+    places = usual_places(client, workspace)
+    match client:
+        case "claude-code" if _has_content(older := _claude_folder() / ".config.json"):
+            return replace(places, servers=older)
+        case "codex" if places.rule and _has_content(override := places.rule.with_name("AGENTS.override.md")):
+            return replace(places, rule=override)
+        case "claude-desktop":
+            # Windows gives a packaged app a private copy of AppData, which hides the real one file by file.
+            for folder in sorted(platformdirs.user_data_path().glob("Packages/Claude_*/LocalCache/Roaming/Claude")):
+                if os.path.exists(packaged := folder / places.servers.name) or not os.path.exists(places.servers):
+                    return replace(places, servers=packaged)
+    return places
+
+
+def usual_places(client: str, workspace: Path | None = None) -> Places:
     match client:
         case "claude-code":
-            moved = os.environ.get("CLAUDE_CONFIG_DIR")
-            own = Path(moved or "~/.claude").expanduser()
+            own = _claude_folder()
             # Not the workspace's .mcp.json, which is made to be committed, with this machine's paths in it.
             table = ("projects", workspace.as_posix(), "mcpServers") if workspace else ("mcpServers",)
             rules = (workspace / ".claude" if workspace else own) / "rules"
-            state = (own if moved else Path.home()) / ".claude.json"
+            state = (own if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
             return Places(state, table, own / "settings.json", rules / "vaultd.md")
         case "codex":
             own = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
@@ -35,7 +51,7 @@ def places_of(client: str, workspace: Path | None = None) -> Places:
         case "cursor":
             folder = (workspace or Path.home()) / ".cursor"
             hooks = Path.home() / ".cursor" / "hooks.json"
-            return Places(folder / "mcp.json", ("mcpServers",), hooks, folder / "rules" / "vaultd.mdc")
+            return Places(folder / "mcp.json", ("mcpServers",), hooks, folder / "rules" / "vaultd.mdc", jsonc=True)
         case _:
             folder = platformdirs.user_config_path("Claude", False, roaming=True)
             return Places(folder / "claude_desktop_config.json", ("mcpServers",))
@@ -46,3 +62,11 @@ def workspace_around(folder: Path) -> Path:
     home = Path.home().resolve()
     around = (each for each in (folder, *folder.parents) if not home.is_relative_to(each))
     return next((each for each in around if os.path.exists(each / ".git")), folder)
+
+
+def _claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
+def _has_content(file: Path) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) > 0

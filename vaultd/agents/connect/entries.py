@@ -45,7 +45,7 @@ def server_entry(places: Places, arguments: Sequence[str] | None, *, only_scope:
                         del environment[name]
                     _update(environment, variables)
 
-    return in_table(places.servers, change)
+    return in_table(places.servers, change, comments=places.jsonc, trailing_commas=places.jsonc)
 
 
 def hook_entries(file: Path, client: str, vault: str | None) -> Edit:
@@ -69,7 +69,7 @@ def hook_entries(file: Path, client: str, vault: str | None) -> Edit:
         if list(settings) == ["version"]:
             settings.clear()
 
-    return in_table(file, change)
+    return in_table(file, change, comments=client == "cursor")
 
 
 def rule_entry(file: Path, wanted: bool) -> Edit:

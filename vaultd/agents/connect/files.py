@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import stat
 import tempfile
 import tomllib
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from vaultd.agents.connect import jsonc
 from vaultd.errors import BadSettings, EditedMeanwhile, UnreadableNote, WriteFailed
 from vaultd.notes.encoding import MAX_NOTE_BYTES, decode, line_end, with_lf
 
@@ -33,20 +33,40 @@ class Rewrite:
     after: bytes | None
 
 
-def in_table(file: Path, change: Callable[[Table], None], *, toml: bool = False) -> Edit:
-    """An edit of a JSON or TOML file. One that changes no value leaves the bytes alone."""
+def in_table(
+    file: Path,
+    change: Callable[[Table], None],
+    *,
+    toml: bool = False,
+    comments: bool = False,
+    trailing_commas: bool = False,
+) -> Edit:
+    """An edit of a JSON or TOML file. One that changes no value leaves the bytes alone.
+
+    JSON may have what its client allows and no more, or `connect` would succeed in a file that is never loaded.
+    """
 
     def in_json(text: str) -> str:
-        values = json.loads(text.strip() or "{}", object_pairs_hook=_each_once)
+        bare = text if jsonc.is_plain(text) else jsonc.plain(text)
+        if bare != text and not comments and jsonc.has_comments(text):
+            raise ValueError("it has a comment, which the client does not allow there")
+        if bare != text and not trailing_commas and jsonc.has_trailing_commas(text):
+            raise ValueError("it has a trailing comma, which the client does not allow there")
+        values = json.loads(bare if bare.strip() else "{}", object_pairs_hook=_each_once)
         if not isinstance(values, dict):
             raise ValueError("it is not an object")
         before = json.dumps(values)
         change(values)
         if json.dumps(values) == before:
             return text
-        indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+        if bare != text:
+            # The outermost tables stay even if empty, so that what is commented out in them keeps its place.
+            outline: dict[str, Any] = {
+                name: {} if isinstance(old, dict) else old for name, old in json.loads(before).items()
+            }
+            return jsonc.edited(text if bare.strip() else f"{text.rstrip()}\n{{\n}}\n", outline | values)
         end = text[len(text.rstrip()) :] if text.strip() else "\n"
-        return json.dumps(values, indent=indent[0] if indent else 2, ensure_ascii=False) + end if values else ""
+        return json.dumps(values, indent=jsonc.indent_of(text), ensure_ascii=False) + end if values else ""
 
     def in_toml(text: str) -> str:
         import tomlkit
@@ -101,7 +121,7 @@ def rewrites(edits: Sequence[Edit]) -> list[Rewrite]:
             for edit in edits:
                 text = edit.change(text) if edit.file == file else text
         except (ValueError, RecursionError, UnreadableNote) as error:
-            remedy = "Correct it" + " (JSON has no comments)" * (file.suffix == ".json") + " and try again."
+            remedy = "Correct it and try again."
             raise BadSettings(f"{file} cannot be edited, so nothing was changed: {error}", remedy) from None
         if text != old:
             if before is not None and not file.stat().st_mode & stat.S_IWUSR:  # replacing it would get round that

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vaultd.agents.connect.clients import places_of, workspace_around
+from vaultd.agents.connect.clients import Places, places_of, usual_places, workspace_around
 from vaultd.agents.connect.entries import connection_entry, hook_entries, rule_entry, server_entry
 from vaultd.agents.connect.files import Edit, carry_out, rewrites
 from vaultd.agents.connections import HOOKED_CLIENTS, Connection, read_connection, real_folder
@@ -52,7 +52,11 @@ def connecting(client: str, vault: Path, scope: str, options: Sequence[str], fil
         workspaces=others | ({str(workspace): scope} if workspace else {}),
     )
     arguments = ["--vault", str(vault), "--scope", scope, "--agent", client, *options]
-    return Plan([*_for_client(client, new), *_for_place(client, workspace, arguments)], workspace, new.file_transcripts)
+    return Plan(
+        [*_for_client(client, new), *_for_place(places_of(client, workspace), arguments)],
+        workspace,
+        new.file_transcripts,
+    )
 
 
 def disconnecting(client: str, scope: str | None) -> Plan:
@@ -61,11 +65,11 @@ def disconnecting(client: str, scope: str | None) -> Plan:
     kept = {folder: name for folder, name in old.workspaces.items() if scope and path_key(name) != path_key(scope)}
     places: list[Path | None] = [real_folder(folder) for folder in old.workspaces if folder not in kept]
     if client not in HOOKED_CLIENTS:
-        return Plan([server_entry(places_of(client), None, only_scope=scope)])
+        return Plan([server_entry(each, None, only_scope=scope) for each in _ever_written(client, None)])
     if scope is None or path_key(scope) == DEFAULT_SCOPE:
         places.append(None)
     new = replace(old, everywhere=old.everywhere and None not in places, workspaces=kept)
-    edits = [edit for place in places for edit in _for_place(client, place, None)]
+    edits = [edit for place in places for each in _ever_written(client, place) for edit in _for_place(each, None)]
     if not (new.everywhere or kept):
         return Plan([*edits, *_for_client(client, None)])
     return Plan([*edits, connection_entry(client, new)] if edits else [])
@@ -85,6 +89,10 @@ def _for_client(client: str, connection: Connection | None) -> list[Edit]:
     return [connection_entry(client, connection), hook_entries(hooks, client, vault)] if hooks else []
 
 
-def _for_place(client: str, workspace: Path | None, arguments: Sequence[str] | None) -> list[Edit]:
-    places = places_of(client, workspace)
+def _ever_written(client: str, workspace: Path | None) -> list[Places]:
+    """The file that a client prefers may have appeared since it was connected."""
+    return list(dict.fromkeys([places_of(client, workspace), usual_places(client, workspace)]))
+
+
+def _for_place(places: Places, arguments: Sequence[str] | None) -> list[Edit]:
     return [server_entry(places, arguments), *([rule_entry(places.rule, arguments is not None)] if places.rule else [])]
