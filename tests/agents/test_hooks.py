@@ -220,3 +220,11 @@ def test_a_hook_that_hangs_gives_up_and_says_so():
     command = [sys.executable, "-c", code, "hook", "stop"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
         assert ("took over" in json.load(hook.stdout)["systemMessage"], hook.wait()) == (True, 0)
+
+
+@pytest.mark.parametrize("client", ["codex"], indirect=True)
+def test_a_wake_up_in_a_wide_script_is_as_long_as_codex_takes_whole(client, cli):
+    for section in ("identity", "values", "voice"):
+        cli.ok("self", "set", section, "\n".join(["我每天早上在港口散步看船。" * 4] * 30))
+    assert len(cli.ok("wake").encode()) > 10_000
+    assert 8000 < len(client.wakes().encode()) <= 10_000

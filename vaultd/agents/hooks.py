@@ -13,6 +13,9 @@ SESSION_START = "session-start"
 EVENTS = (SESSION_START, "stop", "pre-compact", "session-end")
 HOOK_SECONDS = 30
 """How long a client is asked to wait for a hook."""
+_CODEX_BYTES = 9700
+"""Codex cuts the middle out of a hook's text of over 10,000 bytes, which a wake-up in Chinese or Russian can be."""
+_MOST_SHORTENINGS = 3
 
 
 def event_named(written: str) -> str:
@@ -71,6 +74,10 @@ def answer(
             opened.conversations.follow(transcript)
             return {}
         briefing = opened.wake() or "It holds nothing to tell yet."
+        # In a few steps only: a wake-up has parts that no budget takes away.
+        for _ in range(_MOST_SHORTENINGS if client == "codex" else 0):
+            if (size := len(briefing.encode(errors="replace"))) > _CODEX_BYTES:
+                briefing = opened.wake(budget=len(briefing) * _CODEX_BYTES // size)
         return _context(client, as_injected(f"The wake-up from your memory, scope {opened.scope}.\n\n{briefing}"))
 
 

@@ -4,12 +4,14 @@ import base64
 import io
 import json
 import os
+import re
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 from PIL import Image
 
 from tests.library.samples import pdf, picture
@@ -282,3 +284,16 @@ def test_an_agent_writes_to_a_layer_only_while_it_is_writable(agent, alex, memor
     alex.layers.disable("folder")
     assert agent.found("elves") == []
     agent.refused("save_memory", content="Orcs like tin", layer="folder")
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+@pytest.mark.parametrize("toolset", ["default", "full", "librarian", "mempalace"])
+def test_names_schemas_and_instructions_are_within_what_the_clients_take(toolset, read_only, agents):
+    """Claude Code puts the server's name before a tool's, and cuts instructions and descriptions at 2 KB."""
+    agent = agents.here(toolset, read_only=read_only)
+    assert len(agent.client.instructions.encode()) <= 2048
+    for name, each in agent.tools().items():
+        assert re.fullmatch(r"[a-z_]{1,64}", f"mcp__vaultd__{name}")
+        assert 0 < len(each.description.encode()) <= 2048
+        assert each.input_schema["type"] == "object"
+        Draft202012Validator.check_schema(each.input_schema)
