@@ -9,6 +9,8 @@ import pytest
 
 from vaultd import Vault
 from vaultd.exchange.transfer import batches
+from vaultd.memory.proposals import propose
+from vaultd.memory.text import link_to
 
 MANIFEST = {"vaultd-export.json": json.dumps({"format": "vaultd-export", "version": 1, "scope": "default"})}
 QUERIES = ("walnuts", "who keeps bees", "harbour", "Ada", "tide table", "")
@@ -270,6 +272,28 @@ def test_an_export_names_a_file_that_cannot_say_that_it_is_private(folder, vault
     folder.write("Memory/Library/Health/scan.png", "a picture")
     [notice] = vault.transfer.export(tmp_path / "all.zip").notices
     assert "Health/scan.png is private only by its folder" in notice
+
+
+def test_an_export_leaves_out_the_proposals_that_quote_a_disabled_layer(folder, vault, tmp_path):
+    vault.layers.enable("lore")
+    chunk = vault.layers.save("lore", "A narwhal passed.")
+    with vault._mind.changing() as batch:
+        reworded = propose(batch, "reword", "A narwhal swam by.", {"target": chunk.id})
+        batch.keep_version(reworded, "A narwhal swam.")
+        rejected = propose(batch, "fact", "Alex saw a narwhal", {"source": link_to(batch.find(chunk.id))})
+        propose(batch, "fact", "Alex keeps bees", {})
+    vault.review.reject(rejected.id)
+    folder.write(reworded.path.replace(".md", ".sync-conflict-20260301-120000-ABCDEFG.md"), reworded.text)
+
+    def holding(word):
+        vault.transfer.export(tmp_path / "all.zip", overwrite=True)
+        with zipfile.ZipFile(tmp_path / "all.zip") as zipped:
+            return sum(word in zipped.read(name) for name in zipped.namelist())
+
+    assert holding(b"narwhal") == 5
+    vault.layers.disable("lore")
+    assert (holding(b"narwhal"), holding(b"bees")) == (0, 1)
+    assert "Proposals that quote a disabled layer are left out." in vault.transfer.export(tmp_path / "b.zip").notices
 
 
 def test_an_import_into_a_disabled_layer_says_why_nothing_shows(vault, tmp_path):

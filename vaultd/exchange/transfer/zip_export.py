@@ -14,6 +14,7 @@ from vaultd.index.scanner import MAX_FILE_BYTES, scan
 from vaultd.layout.places import MEMORY, VERSIONS, original_of, scope_folder
 from vaultd.layout.rules import is_note, is_original
 from vaultd.memory.mind import Mind
+from vaultd.memory.proposals import _is_from_dark
 from vaultd.memory.shelf import Shelf
 from vaultd.notes.edits import edit_note, new_note
 from vaultd.notes.encoding import MAX_NOTE_BYTES, decode
@@ -70,7 +71,7 @@ def _choose(shelf: Shelf, layer: str | None, notices: list[str]) -> dict[str, st
         raise BadInput("This vault has no memory to export", "Your own notes are plain files: copy the folder.")
     found = scan(shelf.root, shelf.rules, folder=scope_folder(shelf.scope))
     versions = {each.path: each.properties.text("layer") for each in shelf.everything(VERSIONS)}
-    kinds, layers = {}, set[str]()
+    kinds, layers, quoting = {}, set[str](), _quoting_dark_layers(shelf)
     for path in sorted([*found.signatures, *found.others, *found.conflicts]):
         place = shelf.rules.place(original_of(path) or path)
         if place.scope != shelf.scope or place.role in _STAYS or path == f"{scope_folder(shelf.scope)}/{MANIFEST}":
@@ -79,6 +80,9 @@ def _choose(shelf: Shelf, layer: str | None, notices: list[str]) -> dict[str, st
         if not shelf.view.sees(path, place.scope, place.layer, False):
             if own and layer in (None, own.casefold()):
                 notices.append(f"The layer {own} is disabled, so it is left out.")
+        elif (original_of(path) or path) in quoting:
+            if layer is None:
+                notices.append("Proposals that quote a disabled layer are left out.")
         elif layer in (None, own.casefold()):
             kinds[path] = place.layer or place.role or ""
         elif own:
@@ -89,6 +93,14 @@ def _choose(shelf: Shelf, layer: str | None, notices: list[str]) -> dict[str, st
     left_out = [*found.problems, *((path, "It is a symbolic link.") for path in found.symlinks)]
     notices += [f"{path} is left out. {why}" for path, why in left_out if shelf.rules.place(path).scope == shelf.scope]
     return kinds
+
+
+def _quoting_dark_layers(shelf: Shelf) -> set[str]:
+    """The paths of such proposals, decided ones too, and of their replaced texts."""
+    proposals = [each for each in shelf.with_role("proposal") if shelf.view.dark and _is_from_dark(shelf, each)]
+    ids = {each.id for each in proposals}
+    versions = [each for each in shelf.everything(VERSIONS) if each.properties.text("version_of") in ids]
+    return {each.path for each in (*proposals, *versions)}
 
 
 def _pack(packed: zipfile.ZipFile, shelf: Shelf, path: str, notices: list[str]) -> None:
