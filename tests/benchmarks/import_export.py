@@ -52,9 +52,10 @@ def measure(scratch: Path, rows: int) -> None:
             ("export", lambda: first.transfer.export(scratch / "all.zip")),
             ("import zip", lambda: second.transfer.import_zip(scratch / "all.zip")),
         ):
-            started = time.monotonic()
+            started, used = time.monotonic(), time.process_time()
             work()
-            print(f"{rows:,} rows, {what}: {time.monotonic() - started:.1f} s")
+            seconds, processor = time.monotonic() - started, time.process_time() - used
+            print(f"{rows:,} rows, {what}: {seconds:.1f} s, {processor:.1f} s of CPU")
             if what == "import":
                 print(f"  longest batch: {max(b - a for a, b in pairwise([started, *batch_ends])):.1f} s")
     print(f"  peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB")

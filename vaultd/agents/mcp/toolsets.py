@@ -90,9 +90,8 @@ class Toolset:
 
     def listed(self) -> list[types.Tool]:
         layers = self._layers()
-        searched = _mention("Further layers", layers)
         additions = {
-            finding.search_memory.name: searched,
+            finding.search_memory.name: _mention("Further layers", layers),
             keeping.save_memory.name: _mention("`layer` may also be", [each for each in layers if each.writable]),
         }
         return [each.listed(self._session, additions.get(each.name, "")) for each in self._offered()]

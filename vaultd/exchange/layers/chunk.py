@@ -72,8 +72,10 @@ def make_chunk(content: object, label: object = None, fields: object = None, sou
 def chunk_of_item(item: object) -> Chunk:
     if not isinstance(item, Mapping):
         return make_chunk(item)
-    for name in item.keys() - {"content", "label", "fields", "source"}:
-        raise BadInput(f"`{str(name)[:60]}` is no part of an item", "Give content, label, fields and source.")
+    if unknown := item.keys() - {"content", "label", "fields", "source"}:
+        raise BadInput(
+            f"`{min(map(str, unknown))[:60]}` is no part of an item", "Give content, label, fields and source."
+        )
     return make_chunk(item.get("content"), item.get("label"), item.get("fields"), item.get("source"))
 
 

@@ -71,7 +71,8 @@ def read_setup(key: str, plugin: Plugin, root: Path) -> Setup:
             if _beside_settings(path) == root:
                 table |= typed(vaults, path, empty)
         known = [*plugin.settings, "every", "timeout", "vaults"]
-        for name in sorted(table.keys() - known):
+        if unknown := table.keys() - known:
+            name = min(unknown)
             near = difflib.get_close_matches(name, known, 1)
             raise BadSettings(f"`{name}` is no setting", f"Did you mean `{near[0]}`?" if near else "Remove it.")
         settings = {name: typed(table, name, default) for name, default in plugin.settings.items()}

@@ -98,6 +98,16 @@ def day_in(value: object) -> date | str | None:
     return line_in(value) or None
 
 
+def name_in(path: object) -> str:
+    """The file's name in a path from any system."""
+    return re.split(r"[\\/]", text_in(path))[-1]
+
+
+def title_of(path: str) -> str:
+    name = name_in(path)
+    return name.rpartition(".")[0] or name
+
+
 def in_order(rows: Sequence[Row], column: str) -> list[Row]:
     return sorted(rows, key=lambda row: number_in(row.get(column)) or 0)
 

@@ -1,6 +1,5 @@
 """Read a palace's drawers, and put together again the texts that MemPalace cut up."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -14,6 +13,7 @@ from vaultd.exchange.transfer.arrival import (
     object_in,
     text_in,
     time_in,
+    title_of,
     without_overlaps,
 )
 from vaultd.exchange.transfer.database import Database
@@ -99,7 +99,7 @@ def _arrival(group: tuple[str, ...], drawers: list[Row], source: str) -> Arrival
         "date": day_in(first.get("date") or first.get("content_date") or first.get("authored_at")),
         "source": file or None,
     }
-    text, title = "".join(pieces), re.split(r"[\\/]", file)[-1] if layer in ("knowledge", "conversations") else ""
+    text = "".join(pieces)
     if layer == "knowledge":
         text = without_overlaps(pieces, _OVERLAP)
     elif layer == "conversations":
@@ -118,7 +118,7 @@ def _arrival(group: tuple[str, ...], drawers: list[Row], source: str) -> Arrival
         [*group, text_hash(text)],
         text,
         scope=wing,
-        title=title.rpartition(".")[0] or title,
+        title=title_of(file) if layer in ("knowledge", "conversations") else "",
         created=time_in(first.get("filed_at")),
         properties=properties,
     )

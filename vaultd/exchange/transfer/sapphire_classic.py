@@ -11,6 +11,7 @@ from vaultd.exchange.transfer.arrival import (
     number_in,
     stamp_in,
     text_in,
+    title_of,
     without_overlaps,
 )
 from vaultd.exchange.transfer.database import Database
@@ -23,7 +24,6 @@ from vaultd.exchange.transfer.sapphire_rows import (
     loose_note,
     memory,
     parents_first,
-    title_of,
 )
 from vaultd.exchange.transfer.summary import Account
 from vaultd.index.entry import first_words
@@ -56,9 +56,7 @@ def read_classic(database: Database, account: Account, copies: Copies) -> Iterat
 
 
 def _goals(database: Database, rows: list[Row], progress: list[Row]) -> Iterator[Arrival]:
-    scopes = (
-        dict(database.query("SELECT id, scope FROM goals")) if rows[:1] + progress[:1] and _scoped(database) else {}
-    )
+    scopes = dict(database.query("SELECT id, scope FROM goals")) if progress and _scoped(database) else {}
     notes: dict[object, list[Arrival]] = {}
     for row in progress:
         note = {"content": row.get("note"), "scope": scopes.get(row.get("goal_id"))}

@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from vaultd.exchange.transfer.arrival import Arrival, Row, in_order, line_in, list_in, object_in, stamp_in, text_in
+from vaultd.exchange.transfer.arrival import (
+    Arrival,
+    Row,
+    in_order,
+    line_in,
+    list_in,
+    name_in,
+    object_in,
+    stamp_in,
+    text_in,
+)
 from vaultd.exchange.transfer.database import Database
 from vaultd.exchange.transfer.sapphire_rows import Copies, document, importance_in, memory
 from vaultd.exchange.transfer.summary import Account
@@ -63,7 +73,7 @@ def read_library(database: Database, account: Account, copies: Copies) -> Iterat
 def _stored(database: Database, row: Row, column: str) -> Path | None:
     """The database names files by their path on another machine. Only the library's own folder is ever read."""
     store = database.file.parent.resolve() / "library"
-    file = store / line_in(row.get("id")) / re.split(r"[\\/]", text_in(row.get(column)))[-1]
+    file = store / line_in(row.get("id")) / name_in(row.get(column))
     readable = os.path.isfile(file) and os.access(file, os.R_OK) and file.resolve().is_relative_to(store.resolve())
     return file if readable and file.stat().st_size <= MOST_SEALED else None
 

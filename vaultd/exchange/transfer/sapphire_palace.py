@@ -14,6 +14,7 @@ from vaultd.exchange.transfer.arrival import (
     object_in,
     stamp_in,
     text_in,
+    title_of,
     without_overlaps,
 )
 from vaultd.exchange.transfer.database import Database
@@ -26,7 +27,6 @@ from vaultd.exchange.transfer.sapphire_rows import (
     loose_note,
     memory,
     parents_first,
-    title_of,
 )
 from vaultd.exchange.transfer.summary import Account
 from vaultd.index.entry import first_words
@@ -104,7 +104,8 @@ def _entity(row: Row, source: str) -> Arrival:
     given = object_in(object_in(row.get("meta")).get("fields"))
     fields = {line_in(name): text_in(value).strip() for name, value in given.items()}
     nicknames = [name for each in list_in(given.get("nicknames")) for name in list_in(list(each.split(",")))]
-    notes, _ = fields.pop("notes", ""), fields.pop("nicknames", "")
+    notes = fields.pop("notes", "")
+    fields.pop("nicknames", "")
     properties = {**fields, "kind": line_in(row.get("kind")), "aliases": nicknames}
     name, scope = line_in(row.get("name")), line_in(row.get("scope"))
     return Arrival("entities", [source], (), notes if name else "", scope=scope, title=name, properties=properties)

@@ -1,6 +1,5 @@
 """What Sapphire's stores have in common: a row gets the same identity in each, so that it arrives once."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -45,11 +44,6 @@ def memory(row: Row, rows: Sequence[str], created: object, properties: Changes) 
 
 def document(start: Arrival, title: str, text: str) -> Arrival:
     return replace(start, layer="knowledge", identity=["document", title, text_hash(text)], title=title, text=text)
-
-
-def title_of(file: str) -> str:
-    name = re.split(r"[\\/]", file)[-1]
-    return name.rpartition(".")[0] or name
 
 
 def goal(start: Arrival, details: Row, notes: Sequence[Arrival]) -> Arrival:
