@@ -44,7 +44,7 @@ views:
       - note.source
       - note.created
     sort:
-      - property: note.created
+      - property: created
         direction: DESC
 """
 
