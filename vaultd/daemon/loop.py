@@ -7,10 +7,11 @@ from contextlib import ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
 
+from vaultd.daemon.chores import Ticker
 from vaultd.daemon.git_rounds import GitRounds
 from vaultd.daemon.layer_syncs import LayerSyncs
 from vaultd.daemon.server import Server
-from vaultd.daemon.timetable import Timetable
+from vaultd.daemon.timetable import Nights
 from vaultd.daemon.watcher import Changes, Watcher
 from vaultd.errors import AlreadyRunning, VaultError
 from vaultd.index.index import Index
@@ -78,19 +79,14 @@ class Daemon:
             self._state.vouch(False)
             server = held.enter_context(Server(self._reader))
             held.callback(self._watcher.stop)
-            held.enter_context(Timetable(self._root, self._state.folder))
+            current = watching = False
+            git = GitRounds(self._root, is_current=lambda: current)
+            ticker = held.enter_context(Ticker(Nights(self._root), LayerSyncs(self._root), git))
             held.callback(self._state.vouch, False)
-            syncs = LayerSyncs(self._root)
-            held.callback(syncs.stop)
-            git = GitRounds(self._root)
-            held.callback(git.stop)
-            watching = False
             while not self._stopping and server.is_reachable():
                 current = self._survive_round()
                 self._state.vouch(current)
-                syncs.tick()
-                if current:
-                    git.tick()
+                ticker.supervise()
                 if current and not watching:
                     watching = True
                     log.info("Watching %s. Press Ctrl-C to stop.", self._root)

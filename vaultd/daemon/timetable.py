@@ -1,32 +1,30 @@
-"""What the daemon does by the clock.
-
-A frequent tick asks what is due, and the last night done is kept in the state. A cron trigger would drop a night
-that a laptop slept through, and skip or double one when the clocks change.
-"""
+"""Run the librarian's nightly passes when their time has come. The last night done is kept in the state."""
 
 import logging
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from datetime import time as time_of_day
+from functools import partial
 from pathlib import Path
 
-from apscheduler.schedulers.background import BackgroundScheduler
-
+from vaultd.daemon.chores import Chores
 from vaultd.errors import VaultError
-from vaultd.layout.machine import device_name, read_line, write_private
-from vaultd.layout.settings import load_settings
+from vaultd.layout.machine import read_line, write_private
+from vaultd.layout.settings import Settings
 from vaultd.layout.view import list_scopes, scope_properties
 from vaultd.librarian.settings import librarian_settings
 from vaultd.notes.names import derived_id
 
 log = logging.getLogger("vaultd")
 
-_TICK = 3
-_RETRY = 1800
+_RETRY = 1800.0
+
+
+class NightFailed(VaultError):
+    remedy = "It is tried again in half an hour."
 
 
 def due_night(now: datetime, at: time_of_day, done: str | None) -> str | None:
@@ -37,88 +35,59 @@ def due_night(now: datetime, at: time_of_day, done: str | None) -> str | None:
     return None if done and due <= done < limit else due
 
 
-class Timetable:
-    def __init__(self, root: Path, state: Path) -> None:
-        self._root, self._state = root, state
-        self._scheduler = BackgroundScheduler(timezone=UTC, logger=logging.getLogger("vaultd-timetable"))
-        self._children: set[subprocess.Popen[str]] = set()
-        self._guard = threading.Lock()
-        self._stopping = False
-        self._not_before: dict[str, float] = {}
-        self._complaints: dict[str, str] = {}
+class Nights(Chores):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self._turn = threading.Lock()
+        """Scopes take turns, since they may share one model."""
 
-    def __enter__(self) -> "Timetable":
-        for name in ("vaultd-timetable", "apscheduler"):  # a tick skipped during a long night is no news
-            logging.getLogger(name).setLevel(logging.ERROR)
-        self._every("The librarian", self._tend_nightly)
-        self._scheduler.start()
-        return self
+    def look(self) -> None:
+        if settings := self.settings_if_tender():
+            for scope in list_scopes(self.root, settings):
+                self.start(f"The librarian's settings in {scope}", partial(self._look_at, settings, scope), every=0)
 
-    def __exit__(self, *_: object) -> None:
-        with self._guard:
-            self._stopping = True
-            children = list(self._children)
-        for child in children:
+    def warn(self, name: str, error: Exception, *, trace: bool) -> None:
+        log.warning("%s: %s", name or "The librarian", error, exc_info=trace)
+
+    def _look_at(self, settings: Settings, scope: str) -> None:
+        own = librarian_settings(scope_properties(self.root, settings, scope), settings.properties)
+        night = due_night(datetime.now(), own.nightly_at, read_line(self._record(scope)))
+        if night and not own.nightly:
+            write_private(self._record(scope), night)  # so that a pass turned on at noon waits for its time
+        elif night:
+            self.start(f"The librarian in {scope}", partial(self._do, scope, night), every=_RETRY, retry=_RETRY)
+
+    def _do(self, scope: str, night: str) -> float:
+        with self._turn:
+            # The run before this one may have ended just after the look.
+            if read_line(self._record(scope)) != night and not self.stopping.is_set() and self._run_passes(scope):
+                write_private(self._record(scope), night)
+                log.info("The librarian in %s has done the night of %s.", scope, night.partition("T")[0])
+        return 0
+
+    def _record(self, scope: str) -> Path:
+        return self.state / f"night-{derived_id(scope)}"
+
+    def _run_passes(self, scope: str) -> bool:
+        """In a process of their own, so that searches stay quick and a hang can be ended. False if it was ended."""
+        words = (f"--vault={self.root}", f"--scope={scope}", "librarian", "nightly", "now")
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "vaultd", *words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        ) as child:
+            while not self.stopping.is_set():
+                with suppress(subprocess.TimeoutExpired):
+                    last_line = child.communicate(timeout=0.2)[1].strip().rpartition("\n")[2]
+                    said = last_line.removeprefix("vaultd: ").removesuffix(".")
+                    if child.returncode:
+                        raise NightFailed(said or f"It ended with status {child.returncode}")
+                    return True
             child.terminate()
-        for child in children:
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 child.wait(5)
-            except subprocess.TimeoutExpired:
-                child.kill()  # its journal finishes whatever it was writing
-        self._scheduler.shutdown()
-
-    def _every(self, name: str, job: Callable[[], None]) -> None:
-        def guarded() -> None:
-            try:
-                if self._root.is_dir():
-                    job()
-                self._complaints.pop(name, None)
-            except (VaultError, OSError) as error:
-                self._complain(name, str(error))
-
-        self._scheduler.add_job(guarded, "interval", seconds=_TICK, coalesce=True, misfire_grace_time=None)
-
-    def _complain(self, name: str, message: str) -> None:
-        if self._complaints.get(name) != message:
-            log.warning("%s: %s", name, message)
-        self._complaints[name] = message
-
-    def _tend_nightly(self) -> None:
-        settings = load_settings(self._root, self._state)
-        if settings.problem or not settings.adopted or settings.tender != device_name():
-            return
-        for scope in list_scopes(self._root, settings):
-            name, file = f"The librarian in {scope}", self._state / f"night-{derived_id(scope)}"
-            try:
-                own = librarian_settings(scope_properties(self._root, settings, scope), settings.properties)
-            except VaultError as error:
-                self._complain(name, str(error))
-                continue
-            self._complaints.pop(name, None)
-            night = due_night(datetime.now(), own.nightly_at, read_line(file))
-            if night and not own.nightly:
-                write_private(file, night)  # so that a pass turned on at noon waits for its time
-            elif night and self._run(name, _RETRY, f"--scope={scope}", "librarian", "nightly", "now"):
-                write_private(file, night)
-                log.info("%s has done the night of %s.", name, night.partition("T")[0])
-
-    def _run(self, name: str, retry: float, *words: str) -> bool:
-        """Work is done by a process of its own, so that searches stay quick and a hang can be ended."""
-        with self._guard:
-            if self._stopping or time.monotonic() < self._not_before.get(name, 0):
-                return False
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "vaultd", f"--vault={self._root}", *words],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-            )
-            self._children.add(child)
-        said = child.communicate()[1].strip().rpartition("\n")[2]
-        self._children.discard(child)
-        if child.returncode and not self._stopping:
-            self._not_before[name] = time.monotonic() + retry
-            log.warning("%s: %s", name, said.removeprefix("vaultd: "))
-        return child.returncode == 0 and not self._stopping
+            child.kill()  # its journal finishes whatever it was writing
+            return False

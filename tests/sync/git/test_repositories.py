@@ -215,7 +215,7 @@ def test_the_timetable_is_off_until_set_and_stops_a_git_that_waits(desk, tmp_pat
         (tmp_path / "config.toml").write_text(f'model = "none"\n{table}')
         idle = GitRounds(desk.path)
         idle.tick()
-        idle._thread.join()
+        eventually(lambda idle=idle: not idle.is_running())
         assert desk.git("status", "--porcelain") == "?? New.md"
     (tmp_path / "config.toml").write_text('model = "none"\n[git]\nevery = 60\nvaults = ["desk"]')
     desk.git("config", "remote.origin.uploadpack", desk.script(".git/slow", f"touch {tmp_path}/began; exec sleep 600"))
@@ -223,7 +223,7 @@ def test_the_timetable_is_off_until_set_and_stops_a_git_that_waits(desk, tmp_pat
     rounds.tick()
     eventually((tmp_path / "began").exists)
     rounds.stop()
-    assert (rounds._thread.is_alive(), desk.git("status", "--porcelain")) == (False, "")
+    assert (rounds.is_running(), desk.git("status", "--porcelain")) == (False, "")
 
 
 @pytest.mark.parametrize("more", [False, True])
