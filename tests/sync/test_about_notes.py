@@ -247,3 +247,45 @@ def test_a_copy_from_before_a_clear_revives_no_bullet_but_typing_it_again_does(m
     assert facts() == []
     memory.write(ABOUT, memory.read(ABOUT) + "\n- A secret\n")
     assert facts() == ["A secret"]
+
+
+def rename_card(memory, old, new, *, repair_links):
+    (memory / f"Memory/Entities/{old}.md").rename(memory / f"Memory/Entities/{new}.md")
+    for path in memory.files() if repair_links else ():
+        if f"[[{old}]]" in memory.read(path):
+            memory.edit(path, f"[[{old}]]", f"[[{new}]]")
+
+
+def pages(memory):
+    return {file.name: re.search("^# .*", file.read_text(), re.M)[0] for file in memory.path.glob("Memory/about-*")}
+
+
+@pytest.mark.parametrize("repair_links", [True, False])
+def test_a_page_follows_a_card_whose_file_is_renamed(memory, alex, repair_links):
+    alex.remember("Has a cat", "Ada")
+    rename_card(memory, "Ada", "Ada Byron", repair_links=repair_links)
+    alex.sync()
+    assert pages(memory) == {"about-ada-byron.md": "# About Ada Byron"}
+    assert texts(alex.facts.query("Ada Byron")) == ["Has a cat"]
+
+
+def test_a_page_follows_a_card_made_by_hand_through_two_renames(memory, alex):
+    memory.write("Memory/Entities/Ada.md", "A friend")
+    alex.sync()
+    alex.remember("Has a cat", "Ada")
+    for old, new in (("Ada", "Byron"), ("Byron", "Lovelace")):
+        rename_card(memory, old, new, repair_links=True)
+        alex.sync()
+        assert pages(memory) == {f"about-{new.lower()}.md": f"# About {new}"}
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_a_page_keeps_the_name_and_title_that_a_person_gave_it(memory, alex, renamed):
+    alex.remember("Has a cat", "Ada" if renamed else "Byron")
+    if renamed:
+        rename_card(memory, "Ada", "Byron", repair_links=True)
+        alex.sync()
+    (memory / "Memory/about-byron.md").rename(memory / "Memory/about-mum.md")
+    memory.edit("Memory/about-mum.md", "# About Byron", "# About Mum")
+    alex.sync()
+    assert pages(memory) == {"about-mum.md": "# About Mum"}

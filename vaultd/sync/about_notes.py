@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from vaultd.index.record import Record
 from vaultd.layout.places import scope_folder
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import UNNAMED_OWNER, Cards, Subject
+from vaultd.memory.cards import UNNAMED_OWNER, Cards, Subject, card_id
 from vaultd.memory.clearing import last_clearing
-from vaultd.memory.page import Bullet, Page, Row, marked, read_page, shown
+from vaultd.memory.page import Bullet, Page, Row, marked, read_page, shown, unescaped
 from vaultd.memory.shelf import by_age
 from vaultd.memory.text import linked_name
 from vaultd.notes.names import name_key, path_key, safe_name, stem
@@ -113,36 +113,54 @@ def _write(batch: Batch, entity: _Entity) -> None:
     wanted = {each: Line(heading_of(fact), marked(each, fact.body)) for each, fact in facts.items() if each not in kept}
     others = [line for other in entity.pages[1:] for line in prose_besides(page, *other)]
     headings = {PINNED, UNSORTED, *map(heading_of, all_facts)}
+    former = note and _former_name(batch, subject, note)
     properties = {
         "about": subject.link,
         "entity": subject.id,
+        "written_as": None if _id_comes_from(batch, subject, subject.name) else subject.name,
         "facts": [f"{line_id}-{state_of(fact)}" for line_id, fact in facts.items()] or None,
         "forgotten": sorted({fact.id for fact in all_facts} - facts.keys()) or None,
         "cleared": note.properties.text("cleared") if note else None,
     }
     if note is None or not note.properties.text("entity") or any(bullet.id is None for bullet in page.bullets):
         properties["cleared"] = last_clearing(batch).time
-    body = rewritten(_titled(page, subject), meaning, wanted, others, headings, _order)
-    write_page(batch, note, _path(batch, subject, note), properties, body)
+    body = rewritten(_titled(page, subject, former), meaning, wanted, others, headings, _order)
+    write_page(batch, note, _path(batch, subject, note, former), properties, body)
 
 
 def _order(heading: str) -> tuple[object, ...]:
     return name_key(heading) != name_key(PINNED), name_key(heading) == name_key(UNSORTED), name_key(heading)
 
 
-def _titled(page: Page, subject: Subject) -> Page:
+def _former_name(batch: Batch, subject: Subject, note: Record) -> str | None:
+    """The name that the entity had when the note was last written, if it has another now.
+
+    Obsidian repairs the link in `about` when a card is renamed. Then `written_as` tells the old name, and on a note
+    without one the entity's id shows whether the title or the file name still has it.
+    """
+    titled, current = _TITLE.search(note.body), (name_key(subject.name), name_key(linked_name(subject.link)))
+    seen = (unescaped(titled[1]) if titled else "", stem(note.path)[6:].replace("-", " "))
+    written_as = note.properties.text("written_as")
+    written = [written_as] if written_as else [name for name in seen if _id_comes_from(batch, subject, name)]
+    names = (linked_name(note.properties.text("about") or subject.name), *written)
+    return next((name for name in names if name_key(name) not in current), None)
+
+
+def _id_comes_from(batch: Batch, subject: Subject, name: str) -> bool:
+    return subject.id == card_id(subject.card.scope if subject.card else batch.scope, name)
+
+
+def _titled(page: Page, subject: Subject, former: str | None) -> Page:
     title = f"# About {shown(subject.name)}"
     if not page.rows:
         return Page([Row(line, "") for line in (title, "", _HINT)])
-    old = {f"# About {shown(name)}" for name in (*subject.nicknames, UNNAMED_OWNER)}
+    old = {f"# About {shown(name)}" for name in (*subject.nicknames, UNNAMED_OWNER, former) if name}
     return Page([replace(row, source=title) if row.source in old else row for row in page.rows])
 
 
-def _path(batch: Batch, subject: Subject, note: Record | None) -> str:
+def _path(batch: Batch, subject: Subject, note: Record | None, former: str | None) -> str:
     """A note follows its entity's new name. Otherwise it stays where it is, also if a person renamed it."""
     plain, distinct = _paths(batch, subject)
-    if note:
-        was = name_key(linked_name(note.properties.text("about") or subject.name))
-        if note.path in (plain, distinct) or was in (name_key(subject.name), name_key(linked_name(subject.link))):
-            return note.path
+    if note and (former is None or note.path in (plain, distinct)):
+        return note.path
     return plain if batch.is_free(plain) else batch.free_path(distinct)
