@@ -17,6 +17,7 @@ from vaultd.notes import swap
 from vaultd.sync import round as round_
 
 ABOUT, REVIEW = "Memory/about-alex.md", "Memory/Review.md"
+COPY = " (conflicted copy 1).md"
 
 
 def problems(cli):
@@ -186,3 +187,51 @@ def test_the_review_page_follows_a_change_and_a_clearing_at_once(alex, memory, l
     assert "in place of “Has a red kite”" in memory.read(REVIEW)
     alex.scopes.clear(layer, "default")
     assert ("kite" in memory.read(REVIEW), "Likes tea" in memory.read(REVIEW)) == (False, True)
+
+
+@pytest.mark.parametrize("path", ["Memory/Templates/dog.md", "Memory/Events/dog.md"])
+def test_a_kill_in_a_merge_and_then_an_edit_keep_what_the_copy_said(memory, cli, path):
+    memory.write(path, "---\nid: dog\ncreated: 2026-01-01\n---\nBarks\n")
+    memory.write(path.replace(".md", COPY), memory.read(path).replace("id: dog", "id: dog\nbreed: beagle"))
+    killed(journal.Step, "take", dying_before("replace"), "sync")
+    memory.edit(path, "id: dog", "id: dog\nsize: large")
+    cli.ok("sync")
+    assert all(words in memory.read(path) for words in ("size: large", "breed: beagle"))
+    assert problems(cli) == {}
+
+
+def test_a_kill_as_a_copy_takes_a_free_name_keeps_it_when_another_file_arrives_there(memory, cli):
+    memory.write(f"Memory/Charters/own{COPY}", "Keep the recipes")
+    killed(journal.Step, "take", dying_before("create"), "sync")
+    memory.write("Memory/Charters/own.md", "Keep the letters")
+    cli.ok("sync")
+    assert {b"Keep the recipes", b"Keep the letters"} <= set(memory.files().values())
+
+
+def test_a_kill_as_twin_cards_are_folded_and_then_an_edit_keep_what_both_said(memory, cli):
+    memory.write(card := "Memory/Entities/Ada (card).md", "---\nid: ada\ntitle: Ada\ncity: Bonn\n---\n")
+    memory.write("Memory/Entities/Ada.md", "---\nid: ada\npet: beagle\n---\n")
+    killed(journal.Step, "take", dying_before("replace"), "sync")
+    memory.edit(card, "Bonn", "Oslo")
+    cli.ok("sync")
+    assert [each["fields"] for each in cli.json("entities", "list") if each["name"] == "Ada"] == [
+        {"city": "Oslo", "pet": "beagle"}
+    ]
+
+
+def test_copies_that_were_taken_in_and_not_yet_removed_are_not_taken_in_twice(alex, memory, monkeypatch):
+    alex.remember("Likes tea")
+    with alex._mind.changing() as batch:
+        propose(batch, "fact", "Hums", {})
+    memory.write(ABOUT.replace(".md", COPY), memory.read(ABOUT) + "- Has a cat\n")
+    memory.write(REVIEW.replace(".md", COPY), memory.read(REVIEW).replace("Hums", "Hums Verdi"))
+    memory.edit(REVIEW, "Hums", "Hums Bach")
+    with monkeypatch.context() as patch:
+        patch.setattr(round_, "remove_copy", lambda *_, **__: None)
+        alex.sync()
+        before = memory.files()
+        alex.sync()
+        assert memory.files() == before
+    alex.sync()
+    assert memory.files() == {path: data for path, data in before.items() if COPY not in path}
+    assert (sorted(texts(alex.facts.list())), "Verdi" in memory.read(REVIEW)) == (["Has a cat", "Likes tea"], True)

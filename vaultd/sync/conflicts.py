@@ -29,29 +29,33 @@ def copies_in(batch: Batch) -> list[str]:
     return [path for path in strays if original_of(path)]
 
 
-def resolve_copy(batch: Batch, quiet: Quiet, path: str) -> None:
-    """A copy that cannot be resolved stays where it is, and `status` names it."""
+def resolve_copy(batch: Batch, quiet: Quiet, path: str) -> bytes | None:
+    """Returns the copy's bytes if all that it says is now kept elsewhere. Otherwise it stays, and `status` names it."""
     original = original_of(path) or path
     theirs_data, ours_data = _bytes(batch, path), _bytes(batch, original)
     if theirs_data is None:
-        return
+        return None
     theirs = _record(batch, original, theirs_data)
     if not quiet.allows(batch, replace(theirs, path=path)):
-        return
+        return None
     if ours_data is None:
         if not batch.is_free(original):
-            return
+            return None
         # The other device deleted, renamed or retired the file while this one edited it. The edit lives on.
         batch.create(original, theirs_data)
     elif ours_data != theirs_data:
         ours = _record(batch, original, ours_data)
         if not (is_note(path) and ours.sound and theirs.sound and quiet.allows(batch, ours)):
-            return
+            return None
         if not _take_in(batch, ours, theirs, theirs_data):
-            return
-    batch.destroy(path, theirs_data)
-    if theirs.layer:
-        batch.log("resolve", theirs, reason=_REASON)
+            return None
+    return theirs_data
+
+
+def remove_copy(batch: Batch, path: str, data: bytes) -> None:
+    batch.destroy(path, data)
+    if (copy := _record(batch, original_of(path) or path, data)).layer:
+        batch.log("resolve", copy, reason=_REASON)
 
 
 def _bytes(batch: Batch, path: str) -> bytes | None:

@@ -24,7 +24,9 @@ def take_about_copy(batch: Batch, ours: Record, theirs: Record) -> None:
     name = theirs.properties.text("about") or ours.properties.text("about")
     title = next((line[8:] for line in theirs.body.splitlines() if line.startswith("# About ")), None)
     about = name or title or stem(ours.path).removeprefix("about-").replace("-", " ").title()
-    batch.create(batch.free_path(f"{ours.path[:-3]}-copy.md"), edit_note(theirs.text.encode(), {"about": about}))
+    data = edit_note(theirs.text.encode(), {"about": about})
+    if all(note.text.encode() != data for note in batch.with_role("about")):  # else an earlier round has done this
+        batch.create(batch.free_path(f"{ours.path[:-3]}-copy.md"), data)
 
 
 def take_review_copy(batch: Batch, ours: Record, theirs: Record) -> None:
@@ -42,6 +44,7 @@ def take_review_copy(batch: Batch, ours: Record, theirs: Record) -> None:
         for bullet in (*mine.bullets, *other.bullets)
         if bullet.edited and bullet not in unplaced and wordings.get(bullet.id or "", bullet.shown) != bullet.shown
     ]
+    outworded = [line for line in outworded if line not in ours.body.splitlines()]
     add_to_review(batch, [*(line.text.strip("\n") for line in prose_besides(mine, other, meaning)), *outworded])
 
 

@@ -14,7 +14,7 @@ class Quiet:
     def __init__(self, *, wait: bool) -> None:
         self._wait = wait
         self.look_again: float | None = None
-        """In how many seconds the first file that was passed over will be quiet."""
+        """In how many seconds the first thing that was passed over is due."""
 
     def allows(self, shelf: Shelf, record: Record) -> bool:
         if not self._wait or _own_writes(shelf).get(record.path) == record.key:
@@ -28,8 +28,11 @@ class Quiet:
         changed = max((moment for moment in (status.st_ctime, status.st_mtime) if moment <= now + 1), default=0)
         left = changed + shelf.rules.settings.quiet_seconds - now
         if left > 0:
-            self.look_again = min(left, self.look_again or left)
+            self.look_again_within(left)
         return left <= 0
+
+    def look_again_within(self, seconds: float) -> None:
+        self.look_again = min(seconds, self.look_again or seconds)
 
 
 def note_own_writes(batch: Batch) -> None:

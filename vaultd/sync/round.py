@@ -19,7 +19,7 @@ from vaultd.memory.cards import Cards
 from vaultd.memory.mind import Mind
 from vaultd.memory.sheet_watch import Seen, archive_replaced_sections, remember_sections
 from vaultd.sync.about_notes import tend_about_notes
-from vaultd.sync.conflicts import copies_in, resolve_copy
+from vaultd.sync.conflicts import copies_in, remove_copy, resolve_copy
 from vaultd.sync.git_markers import marked_files, take_apart
 from vaultd.sync.leftovers import sweep_leftovers
 from vaultd.sync.quiet import Quiet, note_own_writes
@@ -27,7 +27,7 @@ from vaultd.sync.review_note import tend_review_note
 from vaultd.sync.setbacks import keep_setbacks, read_setbacks
 from vaultd.sync.stamping import stamp_new_files
 from vaultd.sync.tender import answer_other_devices
-from vaultd.sync.twin_cards import fold_twin_cards
+from vaultd.sync.twin_cards import fold_twin_cards, remove_twin
 
 TENDER = "tender"
 """The actor in the ledger for what is done automatically."""
@@ -110,9 +110,13 @@ class _Round:
         self.attempt(scope, sweep_leftovers)
         for record in self.attempt(scope, marked_files) or ():
             self.attempt(scope, partial(take_apart, quiet=quiet, record=record), record.path)
+        # A file goes only once its merge is written. In one batch with it, a kill and then an edit could cost both:
+        # the journal would pass over the merge, whose file has changed, and still take the other away.
         for path in self.attempt(scope, copies_in) or ():
-            self.attempt(scope, partial(resolve_copy, quiet=quiet, path=path), path)
-        self.attempt(scope, partial(fold_twin_cards, quiet=quiet))
+            if (data := self.attempt(scope, partial(resolve_copy, quiet=quiet, path=path), path)) is not None:
+                self.attempt(scope, partial(remove_copy, path=path, data=data), path)
+        for card in self.attempt(scope, partial(fold_twin_cards, quiet=quiet)) or ():
+            self.attempt(scope, partial(remove_twin, card=card))
         if stamped := self.attempt(scope, self._stamp):
             with suppress(WriteFailed):
                 remember_sections(*stamped)
@@ -129,7 +133,7 @@ class _Round:
         except (Busy, NoVault):
             raise
         except EditedMeanwhile:
-            self.quiet.look_again = min(_RETRY, self.quiet.look_again or _RETRY)
+            self.quiet.look_again_within(_RETRY)
         except Exception as error:  # noqa: BLE001 - the rest of the round goes on, and then this is reported or raised
             self.note(path or scope_folder(scope), error)
         else:
@@ -138,7 +142,7 @@ class _Round:
 
     def note(self, path: str, error: Exception) -> None:
         self.failures.append((path, error))
-        self.quiet.look_again = self.quiet.look_again or 5 * _RETRY
+        self.quiet.look_again_within(5 * _RETRY)
 
     def _stamp(self, batch: Batch) -> tuple[Batch, dict[str, Seen]]:
         stamp_new_files(batch, self.quiet)

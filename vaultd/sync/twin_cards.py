@@ -11,9 +11,10 @@ _TWINS = """layer = 'entities' AND scope = ?1 AND NOT archived AND role IS NULL 
     SELECT id FROM files WHERE layer = 'entities' AND scope = ?1 AND NOT archived GROUP BY id HAVING count(*) > 1)"""
 
 
-def fold_twin_cards(batch: Batch, quiet: Quiet) -> None:
-    """`Ada (card).md` stays and `Ada.md` goes, since links to the plain name still find the card."""
+def fold_twin_cards(batch: Batch, quiet: Quiet) -> list[Record]:
+    """Returns the cards that can go. `Ada (card).md` outlives `Ada.md`, since links to the plain name still find it."""
     kept: dict[str, Record] = {}
+    folded = []
     twins = batch.select(_TWINS, (batch.scope,), lambda _: False)
     for card in sorted(twins, key=lambda card: (-len(card.path), card.path)):
         first = kept.setdefault(card.id, card)
@@ -23,8 +24,13 @@ def fold_twin_cards(batch: Batch, quiet: Quiet) -> None:
             theirs = edit_note(batch.bytes_of(card), {"title": first.properties.text("title")})
             if merged := merge_versions(first.path, None, batch.bytes_of(first), theirs):
                 kept[card.id] = batch.overwrite(first, merged)
-                batch.discard(card)
-                batch.log("resolve", first, reason="one card")
+                folded.append(card)
+    return folded
+
+
+def remove_twin(batch: Batch, card: Record) -> None:
+    batch.discard(card)
+    batch.log("resolve", card, reason="one card")
 
 
 def _made_twice(first: Record, second: Record) -> bool:
