@@ -20,6 +20,7 @@ from vaultd.layout.places import DEFAULT_SCOPE
 from vaultd.layout.state import DAEMON, State
 from vaultd.memory.mind import Mind
 from vaultd.sync.round import tend
+from vaultd.sync.settled import Settled, mark_of_memory
 
 log = logging.getLogger("vaultd")
 
@@ -47,6 +48,7 @@ class Daemon:
         self._watcher = Watcher(root)
         self._stopping = False
         self._tended: tuple[int, date] | None = None
+        self._settled = Settled()
         self._complaint: str | None = None
         self._rescan_at = 0.0
         self._tidy_at: float | None = 0.0
@@ -142,12 +144,17 @@ class Daemon:
 
     def _tend_if_due(self) -> None:
         """Other processes index their own writes, so the sign of work is the catalog's change, not this one's plan."""
-        generation = self._index.read(lambda catalog: catalog.meta("generation"))
-        now, state = time.monotonic(), (generation, date.today())
+        generation = self._generation()
+        now, state = time.monotonic(), (self._index.derived("memory mark", mark_of_memory), date.today())
         if state != self._tended or (self._tend_at is not None and now >= self._tend_at):
             self._tended, self._tend_at = state, now + _RETRY
-            wait = tend(Mind(self._index, DEFAULT_SCOPE), wait=True)
+            wait = tend(Mind(self._index, DEFAULT_SCOPE), self._settled, wait=True)
             self._tend_at = None if wait is None else time.monotonic() + wait
+            if self._generation() != generation:
+                self._tended = None  # somebody may undo what the round wrote, which would bring the same mark back
+
+    def _generation(self) -> object:
+        return self._index.read(lambda catalog: catalog.meta("generation"))
 
     def _warm(self) -> None:
         """Load the arrays and the model now, so that the next search does not."""

@@ -16,13 +16,14 @@ from vaultd.notes.markers import conflict_sides
 from vaultd.notes.writer import Writer, conflict_copy_name
 from vaultd.sync.merging import merge_versions
 from vaultd.sync.quiet import Quiet
+from vaultd.sync.settled import IN_MEMORY
 
 
 def marked_files(batch: Batch) -> list[Record]:
     """Outside a repository, markers came from another device, where somebody may be resolving them."""
     if git_folder(batch.root) is None:
         return []
-    where = "scope = ? AND problems IS NOT NULL AND +layer IS NOT 'notes'"
+    where = f"{IN_MEMORY} AND +scope = ? AND problems IS NOT NULL"
     return [record for record in batch.select(where, (batch.scope,), lambda _: False) if IN_CONFLICT in record.problems]
 
 

@@ -9,8 +9,8 @@ from vaultd.memory.batch import Batch
 from vaultd.memory.page import Page, shown
 from vaultd.memory.proposals import open_proposals
 from vaultd.notes.edits import edit_note, new_note
-from vaultd.notes.names import stem
 from vaultd.notes.properties import Properties
+from vaultd.sync.about_subjects import TITLE, name_in_path
 from vaultd.sync.pages import KEEP, page_of, prose_besides
 from vaultd.sync.review_note import take_in
 
@@ -22,8 +22,7 @@ def take_about_copy(batch: Batch, ours: Record, theirs: Record) -> None:
     if not theirs.body:
         return
     name = theirs.properties.text("about") or ours.properties.text("about")
-    title = next((line[8:] for line in theirs.body.splitlines() if line.startswith("# About ")), None)
-    about = name or title or stem(ours.path).removeprefix("about-").replace("-", " ").title()
+    about = name or (titled[1] if (titled := TITLE.search(theirs.body)) else name_in_path(ours))
     data = edit_note(theirs.text.encode(), {"about": about})
     if all(note.text.encode() != data for note in batch.with_role("about")):  # else an earlier round has done this
         batch.create(batch.free_path(f"{ours.path[:-3]}-copy.md"), data)

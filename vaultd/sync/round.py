@@ -1,7 +1,8 @@
 """One round of the daemon's work: update the index and, on the tender, take in edits and write the pages."""
 
 import json
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,21 +11,23 @@ from typing import TypeVar
 from vaultd.errors import BadSettings, Busy, EditedMeanwhile, NoVault, ReadOnly, VaultError, WriteFailed
 from vaultd.index.ancestors import drop_orphans
 from vaultd.index.progress import notice
+from vaultd.index.record import Record
 from vaultd.index.update import Plan, listed_strays
 from vaultd.layout.machine import device_name
 from vaultd.layout.places import DEFAULT_SCOPE, MEMORY, scope_folder
 from vaultd.layout.view import list_scopes
 from vaultd.memory.batch import OWNER, Batch
-from vaultd.memory.cards import Cards
 from vaultd.memory.mind import Mind
 from vaultd.memory.sheet_watch import Seen, archive_replaced_sections, remember_sections
-from vaultd.sync.about_notes import tend_about_notes
+from vaultd.memory.shelf import Shelf
+from vaultd.sync.about_notes import refresh_about_notes, tend_about_notes
 from vaultd.sync.conflicts import copies_in, remove_copy, resolve_copy
 from vaultd.sync.git_markers import marked_files, take_apart
 from vaultd.sync.leftovers import sweep_leftovers
 from vaultd.sync.quiet import Quiet, note_own_writes
 from vaultd.sync.review_note import tend_review_note
 from vaultd.sync.setbacks import keep_setbacks, read_setbacks
+from vaultd.sync.settled import Settled
 from vaultd.sync.stamping import stamp_new_files
 from vaultd.sync.tender import answer_other_devices
 from vaultd.sync.twin_cards import fold_twin_cards, remove_twin
@@ -35,6 +38,8 @@ TENDER = "tender"
 T = TypeVar("T")
 
 _RETRY = 2.0
+_ORPHANS_EVERY = 60.0
+"""Seconds. Looking for them lists the ancestors of every memory that was ever edited."""
 _TARGETS = "SELECT 1 FROM labels WHERE kind = '.target' AND value IN (SELECT value FROM json_each(?)) LIMIT 1"
 
 
@@ -47,7 +52,7 @@ class Synced:
 
 def run_round(mind: Mind) -> Synced:
     plan = mind.index.update()
-    tend(mind, wait=False)
+    tend(mind, Settled(), wait=False)
     return _finish(mind, plan)
 
 
@@ -60,7 +65,7 @@ def _finish(mind: Mind, plan: Plan) -> Synced:
     return Synced(len(plan.changed), len(plan.removed))
 
 
-def tend(mind: Mind, *, wait: bool) -> float | None:
+def tend(mind: Mind, settled: Settled, *, wait: bool) -> float | None:
     """Tend every scope, if this device is the tender. Returns in how many seconds something passed over is due.
 
     Without `wait` somebody has asked for this round: no file need be quiet, and they are told what went wrong.
@@ -68,11 +73,10 @@ def tend(mind: Mind, *, wait: bool) -> float | None:
     settings, state = mind.index.rules().settings, mind.index.state.folder
     if not settings.adopted or settings.tender != device_name():
         return None
-    work = _Round(mind, Quiet(wait=wait))
+    work = _Round(mind, Quiet(wait=wait), settled)
     try:
         with mind.changing(fresh=True) as batch:
-            if not batch.ask(listed_strays):
-                batch.ask(lambda catalog: drop_orphans(state, catalog))
+            work.drop_orphans(batch)
     except (ReadOnly, BadSettings, WriteFailed) as error:
         work.note(MEMORY, error)
     else:
@@ -100,18 +104,26 @@ def _told(error: Exception) -> str:
 class _Round:
     """Each piece of work is a batch of its own, so that one which fails holds up no other."""
 
-    def __init__(self, mind: Mind, quiet: Quiet) -> None:
+    def __init__(self, mind: Mind, quiet: Quiet, settled: Settled) -> None:
         self._mind = mind
+        self._settled = settled
         self.quiet = quiet
         self.failures: list[tuple[str, Exception]] = []
+
+    def drop_orphans(self, batch: Batch) -> None:
+        """Not while there is a conflict copy, which may be of a file that is gone for the moment."""
+        if (left := self._settled.orphans_dropped + _ORPHANS_EVERY - time.monotonic()) > 0:
+            self.quiet.look_again_within(left)
+        elif not batch.ask(listed_strays):
+            batch.ask(partial(drop_orphans, batch.index.state.folder))
+            self._settled.orphans_dropped = time.monotonic()
 
     def tend_scope(self, scope: str) -> None:
         quiet = self.quiet
         self.attempt(scope, sweep_leftovers)
         for record in self.attempt(scope, marked_files) or ():
             self.attempt(scope, partial(take_apart, quiet=quiet, record=record), record.path)
-        # A file goes only once its merge is written. In one batch with it, a kill and then an edit could cost both:
-        # the journal would pass over the merge, whose file has changed, and still take the other away.
+        # A file goes only once its merge is written, so whatever happens after a kill, one of the two has its words.
         for path in self.attempt(scope, copies_in) or ():
             if (data := self.attempt(scope, partial(resolve_copy, quiet=quiet, path=path), path)) is not None:
                 self.attempt(scope, partial(remove_copy, path=path, data=data), path)
@@ -121,8 +133,10 @@ class _Round:
             with suppress(WriteFailed):
                 remember_sections(*stamped)
         # A tick makes a fact, and a contested line a proposal, so each page can give the other work.
-        for tend_page in (tend_review_note, tend_about_notes, tend_review_note):
-            self.attempt(scope, partial(tend_page, quiet=quiet), actor=OWNER)
+        review = partial(tend_review_note, quiet=quiet)
+        self.attempt(scope, review, actor=OWNER)
+        if self.attempt(scope, self._about_notes, actor=OWNER):
+            self.attempt(scope, review, actor=OWNER)
 
     def attempt(self, scope: str, work: Callable[[Batch], T], path: str = "", actor: str = TENDER) -> T | None:
         try:
@@ -144,6 +158,11 @@ class _Round:
         self.failures.append((path, error))
         self.quiet.look_again_within(5 * _RETRY)
 
+    def _about_notes(self, batch: Batch) -> bool:
+        """Whether that changed what Review.md shows."""
+        tend_about_notes(batch, self.quiet, self._settled.about_notes[batch.scope])
+        return _bear_on_review(batch, batch.touched)
+
     def _stamp(self, batch: Batch) -> tuple[Batch, dict[str, Seen]]:
         stamp_new_files(batch, self.quiet)
         sections = archive_replaced_sections(batch)
@@ -158,18 +177,26 @@ def refresh_pages(mind: Mind, change: Batch) -> None:
     with suppress(WriteFailed):
         note_own_writes(change)
     destroyed = [change.rules.place(step.path) for step in change.steps() if step.action == "destroy"]
-    places = {each.role or each.layer for each in change.touched} | {each.role or each.layer for each in destroyed}
-    work = _Round(mind, Quiet(wait=True))  # the change itself is made, and the next round reports what fails here
+    touched = list(change.touched)
+    places = {each.role or each.layer for each in touched} | {each.role or each.layer for each in destroyed}
+    work = _Round(
+        mind, Quiet(wait=True), Settled()
+    )  # the change itself is made; the next round reports what fails here
 
-    def about_notes(batch: Batch) -> None:
-        cards = Cards(batch)
-        facts = [record for record in change.touched if record.layer == "facts"]
-        only = {subject.id for fact in facts for subject in cards.subjects_of(fact)}
-        tend_about_notes(batch, work.quiet, None if destroyed or "entities" in places else only)
+    def about_notes(batch: Batch) -> list[Record]:
+        if destroyed or "entities" in places:
+            tend_about_notes(batch, work.quiet, {})
+        else:
+            refresh_about_notes(batch, work.quiet, [record for record in touched if record.layer == "facts"])
+        return batch.touched
 
     if places & {"facts", "entities"}:
-        work.attempt(change.scope, about_notes, actor=OWNER)
-    # Review.md quotes the memories that its proposals would change, of whatever layer.
-    ids = json.dumps(sorted({record.id.lower() for record in change.touched}))
-    if destroyed or places & {"facts", "entities", "proposal"} or change.ask(lambda c: bool(c.rows(_TARGETS, ids))):
+        touched += work.attempt(change.scope, about_notes, actor=OWNER) or ()
+    if destroyed or _bear_on_review(change, touched):
         work.attempt(change.scope, partial(tend_review_note, quiet=work.quiet), actor=OWNER)
+
+
+def _bear_on_review(shelf: Shelf, records: Sequence[Record]) -> bool:
+    """Review.md lists the proposals, and quotes the memories that they would change, of whatever layer."""
+    ids = json.dumps(sorted({record.id.lower() for record in records}))
+    return any(each.role == "proposal" for each in records) or bool(shelf.ask(lambda c: c.rows(_TARGETS, ids)))

@@ -3,8 +3,9 @@
 from vaultd.memory.batch import Batch
 from vaultd.memory.stamps import missing_stamps
 from vaultd.sync.quiet import Quiet
+from vaultd.sync.settled import IN_MEMORY
 
-_UNSTAMPED = """scope = ? AND role IS NULL AND NOT archived AND layer != 'notes' AND (
+_UNSTAMPED = f"""{IN_MEMORY} AND +scope = ? AND +role IS NULL AND NOT archived AND (
     NOT EXISTS (SELECT 1 FROM labels WHERE labels.key = files.key AND +kind = '.id')
     OR filed = 0 AND layer IN ('events', 'facts', 'goals', 'diary'))"""
 

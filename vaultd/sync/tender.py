@@ -53,9 +53,9 @@ def read_tending(shelf: Shelf) -> Tending:
 
 def answer_other_devices(batch: Batch) -> None:
     """Start today's ledger file if another device has written since the last. Readers pass over the line."""
-    days = _days_by_device(batch)
     path = ledger_path(DEFAULT_SCOPE, batch.now, device_name())
-    if _unanswered(days, max(days.get(_in_ledger(batch, device_name()), ()), default=None)) and batch.is_free(path):
+    days = _days_by_device(batch) if batch.is_free(path) else {}
+    if _unanswered(days, max(days.get(_in_ledger(batch, device_name()), ()), default=None)):
         batch.create(path, b"The tender has seen the other devices' changes.\n")
 
 
