@@ -7,10 +7,11 @@ from contextlib import ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
 
+from vaultd.daemon.chores import Ticker
 from vaultd.daemon.git_rounds import GitRounds
 from vaultd.daemon.layer_syncs import LayerSyncs
 from vaultd.daemon.server import Server
-from vaultd.daemon.timetable import Timetable
+from vaultd.daemon.timetable import Nights
 from vaultd.daemon.watcher import Changes, Watcher
 from vaultd.errors import AlreadyRunning, VaultError
 from vaultd.index.index import Index
@@ -19,6 +20,7 @@ from vaultd.layout.places import DEFAULT_SCOPE
 from vaultd.layout.state import DAEMON, State
 from vaultd.memory.mind import Mind
 from vaultd.sync.round import tend
+from vaultd.sync.settled import Settled, mark_of_memory
 
 log = logging.getLogger("vaultd")
 
@@ -46,6 +48,7 @@ class Daemon:
         self._watcher = Watcher(root)
         self._stopping = False
         self._tended: tuple[int, date] | None = None
+        self._settled = Settled()
         self._complaint: str | None = None
         self._rescan_at = 0.0
         self._tidy_at: float | None = 0.0
@@ -78,19 +81,14 @@ class Daemon:
             self._state.vouch(False)
             server = held.enter_context(Server(self._reader))
             held.callback(self._watcher.stop)
-            held.enter_context(Timetable(self._root, self._state.folder))
+            current = watching = False
+            git = GitRounds(self._root, is_current=lambda: current)
+            ticker = held.enter_context(Ticker(Nights(self._root), LayerSyncs(self._root), git))
             held.callback(self._state.vouch, False)
-            syncs = LayerSyncs(self._root)
-            held.callback(syncs.stop)
-            git = GitRounds(self._root)
-            held.callback(git.stop)
-            watching = False
             while not self._stopping and server.is_reachable():
                 current = self._survive_round()
                 self._state.vouch(current)
-                syncs.tick()
-                if current:
-                    git.tick()
+                ticker.supervise()
                 if current and not watching:
                     watching = True
                     log.info("Watching %s. Press Ctrl-C to stop.", self._root)
@@ -146,12 +144,17 @@ class Daemon:
 
     def _tend_if_due(self) -> None:
         """Other processes index their own writes, so the sign of work is the catalog's change, not this one's plan."""
-        generation = self._index.read(lambda catalog: catalog.meta("generation"))
-        now, state = time.monotonic(), (generation, date.today())
+        generation = self._generation()
+        now, state = time.monotonic(), (self._index.derived("memory mark", mark_of_memory), date.today())
         if state != self._tended or (self._tend_at is not None and now >= self._tend_at):
             self._tended, self._tend_at = state, now + _RETRY
-            wait = tend(Mind(self._index, DEFAULT_SCOPE), wait=True)
+            wait = tend(Mind(self._index, DEFAULT_SCOPE), self._settled, wait=True)
             self._tend_at = None if wait is None else time.monotonic() + wait
+            if self._generation() != generation:
+                self._tended = None  # somebody may undo what the round wrote, which would bring the same mark back
+
+    def _generation(self) -> object:
+        return self._index.read(lambda catalog: catalog.meta("generation"))
 
     def _warm(self) -> None:
         """Load the arrays and the model now, so that the next search does not."""
