@@ -235,3 +235,12 @@ def test_copies_that_were_taken_in_and_not_yet_removed_are_not_taken_in_twice(al
     alex.sync()
     assert memory.files() == {path: data for path, data in before.items() if COPY not in path}
     assert (sorted(texts(alex.facts.list())), "Verdi" in memory.read(REVIEW)) == (["Has a cat", "Likes tea"], True)
+
+
+def test_a_kill_and_then_an_edit_to_a_fact_keep_its_rewording_on_the_page(memory, cli):
+    fact = cli.json("remember", "Lives in Bonn")
+    memory.edit(ABOUT, "Bonn", "Oslo")
+    killed(journal.Step, "take", dying_before("replace"), "sync")
+    memory.edit(fact["path"], "Bonn", "Rome")
+    cli.ok("sync")
+    assert "Lives in Oslo" in memory.read(REVIEW)

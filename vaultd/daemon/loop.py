@@ -134,7 +134,7 @@ class Daemon:
             if self._tidy_at is not None and started >= self._tidy_at:
                 self._tidy_at = None
                 self._index.tidy()
-                self._warm()
+                self._reader.warm()
             return self._complaint is None
         if plan.changed or plan.removed:
             log.info("Indexed %d, removed %d.", len(plan.changed), len(plan.removed))
@@ -155,11 +155,6 @@ class Daemon:
 
     def _generation(self) -> object:
         return self._index.read(lambda catalog: catalog.meta("generation"))
-
-    def _warm(self) -> None:
-        """Load the arrays and the model now, so that the next search does not."""
-        with self._reader.turn:
-            self._reader.rank(lambda snapshot: snapshot.vectors and snapshot.vectors.model.nearest("memory", 1))
 
     def _complain(self, wording: str, subject: object, *, trace: bool = False) -> None:
         """The two stay apart, because the log on disk keeps the wording and leaves out what may quote a note."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultd.errors import WriteFailed
 from vaultd.index.catalog import Catalog
+from vaultd.index.database import AMONG
 from vaultd.index.record import Record
 from vaultd.layout.machine import read_line, write_private
 from vaultd.layout.places import NOTES
@@ -37,7 +38,7 @@ def drop_orphans(state: Path, catalog: Catalog) -> None:
     """A memory that was destroyed leaves no words here. Hold the write lock."""
     if files := list((state / _FOLDER).glob("*")):
         names = json.dumps([file.name for file in files])
-        rows = catalog.rows("SELECT id FROM files WHERE id IN (SELECT value FROM json_each(?))", names)
+        rows = catalog.rows(f"SELECT id FROM files WHERE id {AMONG}", names)
         known = {row[0] for row in rows}
         for file in files:
             if file.name not in known:

@@ -45,7 +45,8 @@ class Index:
         self._snapshot: Snapshot | None = None
         self._embedding: Embedding | None = None
         self._next_scan = 0.0
-        self._derived: dict[str, tuple[int, object]] = {}
+        self._derived: dict[str, object] = {}
+        self._derived_from = -1
         self._working = False
 
     @property
@@ -101,9 +102,11 @@ class Index:
 
         def ask(catalog: Catalog) -> T:
             generation = catalog.meta("generation")
-            if self._derived.get(name, (None,))[0] != generation:
-                self._derived[name] = (generation, work(catalog))
-            return cast(T, self._derived[name][1])
+            if generation != self._derived_from:
+                self._derived, self._derived_from = {}, generation
+            if name not in self._derived:
+                self._derived[name] = work(catalog)
+            return cast(T, self._derived[name])
 
         return self.read(ask)
 
@@ -120,6 +123,17 @@ class Index:
                 return question(self._snapshot)
 
         return self._recovering(ask)
+
+    def warm(self) -> None:
+        """Load the arrays, the terms and the model now, so that the next search does not."""
+
+        def load(snapshot: "Snapshot") -> None:
+            snapshot.postings.resembling("memory", 1)
+            if snapshot.vectors:
+                snapshot.vectors.model.nearest("memory", 1)
+
+        with self.turn:
+            self.rank(load)
 
     def divergence(self) -> int:
         """Check the index for damage, then count the files whose bytes it does not reflect."""
@@ -211,8 +225,8 @@ class Index:
                 return
             time.sleep(0.05)
 
-    def _opened(self) -> Store:
-        if self._store and self._store.name != current_build(self.state.folder):
+    def _opened(self, build: str | None) -> Store:
+        if self._store and self._store.name != build:
             self.close()
         if self._store is None:
             self._store = Store.open(self.state.folder)
@@ -234,8 +248,8 @@ class Index:
             build = current_build(self.state.folder)
             try:
                 if rebuilt:
-                    self._update(self._opened(), None, embed=False, wait=False)
-                return work(self._opened())
+                    self._update(self._opened(build), None, embed=False, wait=False)
+                return work(self._opened(build))
             except IndexDamaged as error:
                 fault = error
                 self.close()
@@ -243,15 +257,15 @@ class Index:
             with self.state.writing():
                 if build != current_build(self.state.folder):
                     rebuilt = True
-                elif tries >= _TRIES // 2 or not self._is_whole():
+                elif tries >= _TRIES // 2 or not self._is_whole(build):
                     if rebuilt := has_builds(self.state.folder):
                         notice("%s. Rebuilding it from the notes.", fault.cause)
                     self._store = Store.create(self.state.folder)
         raise fault
 
-    def _is_whole(self) -> bool:
+    def _is_whole(self, build: str | None) -> bool:
         try:
-            self._opened().verify()
+            self._opened(build).verify()
         except IndexDamaged:
             self.close()
             return False

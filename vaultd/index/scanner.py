@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from vaultd.errors import NoVault, ReadFailed, UnreadableNote
-from vaultd.layout.places import original_of
+from vaultd.layout.places import original_of, under_memory
 from vaultd.layout.rules import Rules, is_hidden
 from vaultd.notes.attachments import is_pdf
 from vaultd.notes.encoding import MAX_NOTE_BYTES, check_size
@@ -53,7 +53,7 @@ def scan(root: Path, rules: Rules, paths: Iterable[str] | None = None, folder: s
             found.conflicts += [path] * (_is_copy(path) and not rules.excludes(path))
         elif _is_copy(path):
             found.conflicts.append(path)
-        elif path.startswith("Memory/") and rules.place(path).role == "ledger":
+        elif under_memory(path) and rules.place(path).role == "ledger":
             found.others.append(path)
         else:
             found.signatures[path] = _signature(status, now, reading_rules(path, rules))
@@ -68,7 +68,7 @@ def _is_copy(path: str) -> bool:
 
 def reading_rules(path: str, rules: Rules) -> str:
     """Whatever, besides its name and bytes, decides how a file is indexed."""
-    return f"{rules.settings.adopted and path.startswith('Memory/')}{rules.obsidian.daily_format or ''}"
+    return f"{rules.settings.adopted and under_memory(path)}{rules.obsidian.daily_format or ''}"
 
 
 def read_file(root: Path, path: str, *, large: bool = False) -> bytes:

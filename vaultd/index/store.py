@@ -13,7 +13,7 @@ from vaultd.index.keywords import Keywords
 from vaultd.index.segment import Segment
 from vaultd.layout.machine import read_line, write_private
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the catalog, the postings, or the way notes are cut into passages and terms changes."""
 
 _POINTER = "current-index"

@@ -17,7 +17,7 @@ from vaultd.index.scanner import UNSETTLED, read_file, scan
 from vaultd.index.second_core import batches_ahead
 from vaultd.index.store import Store
 from vaultd.layout.machine import device_name
-from vaultd.layout.places import MEMORY
+from vaultd.layout.places import under_memory
 from vaultd.layout.rules import Rules, is_attachment
 from vaultd.layout.state import State
 from vaultd.notes.markers import conflict_sides
@@ -59,7 +59,7 @@ def plan_update(root: Path, rules: Rules, store: Store, paths: Iterable[str] | N
     known = store.catalog.known(paths)
     seen = scan(root, rules, paths)
     found, listed = seen.signatures, listed_strays(store.catalog)
-    strays = {path for path in (*seen.conflicts, *seen.spares) if path.startswith(MEMORY + "/")}
+    strays = {path for path in (*seen.conflicts, *seen.spares) if under_memory(path)}
     strays |= set() if paths is None else set(listed).difference(paths)
     plan = Plan(removed=sorted(known.keys() - found.keys()), strays=None if strays == set(listed) else sorted(strays))
     for path, signature in found.items():
@@ -106,7 +106,7 @@ def carry_out(
             gone += [entry.record.path for entry in batch if entry.record.path not in indexed]
             if rules.settings.adopted and rules.settings.tender == device_name():
                 changed = {entry.record.path: entry.record.key for entry in entries}
-                known = store.catalog.known(path for path in changed if path.startswith(MEMORY + "/"))
+                known = store.catalog.known(path for path in changed if under_memory(path))
                 replaced = [key for path, (key, _) in known.items() if key != changed[path]]
                 keep_ancestors(state.folder, store.catalog.records_by_key(replaced).values())
             if plan.strays is not None:
@@ -120,7 +120,7 @@ def carry_out(
 
 def _batches(plan: Plan, root: Path, rules: Rules, progress: Progress) -> Iterator[list[Entry]]:
     """PDFs and canvases come last, when every note has been committed."""
-    ordered = sorted(plan.changed, key=lambda path: (not path.startswith("Memory/"), path))
+    ordered = sorted(plan.changed, key=lambda path: (not under_memory(path), path))
     notes, attachments = ([path for path in ordered if is_attachment(path) == wanted] for wanted in (False, True))
     done = 0
     if not ordered:

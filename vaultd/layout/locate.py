@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultd.errors import BadSettings, NoVault
 from vaultd.layout.machine import config_file, read_line, state_root, write_private
+from vaultd.layout.places import SETTINGS_PATH
 
 
 def named_or_around(named: str | os.PathLike[str] | None) -> Path | None:
@@ -15,7 +16,7 @@ def named_or_around(named: str | os.PathLike[str] | None) -> Path | None:
         return Path(chosen).expanduser().resolve()
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if os.path.isdir(folder / ".obsidian") or os.path.isfile(folder / "Memory" / "Settings.md"):
+        if os.path.isdir(folder / ".obsidian") or os.path.isfile(folder / SETTINGS_PATH):
             return folder
     return None
 

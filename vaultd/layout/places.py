@@ -81,6 +81,11 @@ def place_of(path: str, adopted: bool) -> Place:
     return Place(scope, _LAYERS.get(first, "events"), archived=archived)
 
 
+def under_memory(path: str) -> bool:
+    """Whether a path lies under Memory/, whoever that folder belongs to."""
+    return path.startswith(MEMORY + "/")
+
+
 def scope_folder(scope: str) -> str:
     return MEMORY if scope == DEFAULT_SCOPE else f"{MEMORY}/Scopes/{scope}"
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from vaultd.layout.machine import config_file, machine_settings
 from vaultd.layout.obsidian import ObsidianConfig, read_obsidian_config
-from vaultd.layout.places import MEMORY, NOTES, SETTINGS_PATH, Place, is_temporary, original_of, place_of
+from vaultd.layout.places import NOTES, SETTINGS_PATH, Place, is_temporary, original_of, place_of, under_memory
 from vaultd.layout.settings import NAMES, Settings, load_settings, misspelt
 from vaultd.notes.attachments import is_canvas, is_pdf
 from vaultd.notes.names import is_within, nfc, path_key
@@ -43,7 +43,7 @@ class Rules:
 
     def excludes(self, path: str) -> bool:
         """Whether the owner has shut this file out. No pattern applies to the memory itself."""
-        if self.settings.adopted and path.startswith(MEMORY + "/"):
+        if self.settings.adopted and under_memory(path):
             return False
         return (
             any(pattern.search(nfc(path)) for pattern in self.obsidian.excluded)
@@ -82,7 +82,7 @@ def is_attachment(name: str) -> bool:
 
 
 def is_original(path: str) -> bool:
-    return path.startswith(MEMORY + "/") and bool(_ORIGINAL_NAME.search(original_of(path) or path))
+    return under_memory(path) and bool(_ORIGINAL_NAME.search(original_of(path) or path))
 
 
 @lru_cache(maxsize=8)

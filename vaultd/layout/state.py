@@ -21,6 +21,8 @@ class State:
     def __init__(self, root: Path) -> None:
         self.folder = state_folder(root)
         self._locks: dict[str, FileLock] = {}
+        self._probes: dict[str, FileLock] = {}
+        self._held: list[str] = []
         self.ensure()
 
     def ensure(self) -> None:
@@ -39,17 +41,17 @@ class State:
     def attempt(self, name: str, patience: float) -> Iterator[bool]:
         """Hold a lock if it can be had in time, and tell which. A thread may take one that it holds again."""
         self.ensure()
-        if name not in self._locks:
-            self._locks.setdefault(name, FileLock(self.folder / f"{name}.lock", mode=0o600))
-        lock = self._locks[name]
+        lock = self._lock(self._locks, name)
         try:
             lock.acquire(timeout=patience, poll_interval=0.005)
         except Timeout:
             yield False
             return
+        self._held.append(name)
         try:
             yield True
         finally:
+            self._held.remove(name)
             lock.release()
 
     @contextmanager
@@ -76,9 +78,13 @@ class State:
 
     def is_held(self, name: str) -> bool:
         """Whether anyone holds a lock, this process included. The short wait outlasts another process's look."""
-        probe = FileLock(self.folder / f"{name}.lock", mode=0o600)
+        if name in self._held:
+            return True
         try:
-            with probe.acquire(timeout=0.002, poll_interval=0.001):
+            with self._lock(self._probes, name).acquire(timeout=0.002, poll_interval=0.001):
                 return False
         except Timeout:
             return True
+
+    def _lock(self, made: dict[str, FileLock], name: str) -> FileLock:
+        return made.get(name) or made.setdefault(name, FileLock(self.folder / f"{name}.lock", mode=0o600))

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from vaultd.errors import BadSettings, UnknownScope
 from vaultd.layout.layer_pages import layer_of_version, read_layer_pages
-from vaultd.layout.places import DEFAULT_SCOPE, GLOBAL_SCOPE, MEMORY, NOTES, VERSIONS, place_of, scope_folder
+from vaultd.layout.places import (
+    DEFAULT_SCOPE,
+    GLOBAL_SCOPE,
+    MEMORY,
+    NOTES,
+    VERSIONS,
+    place_of,
+    scope_folder,
+    under_memory,
+)
 from vaultd.layout.settings import Settings, read_settings_file, settings_properties, text_list
 from vaultd.notes.names import is_within, nfc, path_key
 from vaultd.notes.properties import Properties
@@ -38,7 +47,7 @@ class View:
 
     def is_dark(self, path: str) -> bool:
         """Whether a file belongs to a disabled layer, live or archived, or is a replaced text of one."""
-        if not self.dark or not path.startswith(MEMORY + "/"):
+        if not self.dark or not under_memory(path):
             return False
         layer = place_of(path, adopted=True).layer or ""
         origin = layer_of_version(self.root / path) if layer == VERSIONS else layer
@@ -47,7 +56,7 @@ class View:
     def is_private(self, path: str, marked: bool) -> bool:
         marked = marked or path in self.quoting
         # A file stays private when it is archived.
-        live = path.replace("/Archive/", "/", 1) if path.startswith(MEMORY + "/") else path
+        live = path.replace("/Archive/", "/", 1) if under_memory(path) else path
         return marked or any(is_within(path, folder) or is_within(live, folder) for folder in self.private_folders)
 
 

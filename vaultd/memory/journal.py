@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from vaultd.errors import BadInput, EditedMeanwhile, ReadOnly, VaultError, WriteFailed
-from vaultd.layout.places import MEMORY
+from vaultd.layout.places import MEMORY, place_of
 from vaultd.notes.writer import Writer
 
 _JOURNAL = "journal.json"
@@ -170,7 +170,8 @@ def _take_the_rest(steps: Sequence[Step], root: Path, writer: Writer, progress: 
         if step.action == "destroy" and not written:
             raise EditedMeanwhile(f"What was to replace {step.path} has been changed by another program")
         try:
-            if not _is_done(step, root):
+            stale = not written and place_of(step.path, adopted=True).role in ("about", "review")
+            if not stale and not _is_done(step, root):
                 step.take(writer)
         except EditedMeanwhile:  # it was taken and not yet noted, or the file has changed since
             written = written and step.action not in ("create", "replace")

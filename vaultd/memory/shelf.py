@@ -56,11 +56,11 @@ class Shelf:
     def owner(self) -> str | None:
         return self.properties.text("owner") or self.rules.settings.owner
 
-    @property
+    @cached_property
     def retired(self) -> set[int]:
         return self.index.derived("retired", retired_keys)
 
-    @property
+    @cached_property
     def lapsed(self) -> set[int]:
         return self.index.derived(f"lapsed {self.today}", lambda catalog: lapsed_keys(catalog, self.today))
 

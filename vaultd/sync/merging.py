@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from vaultd.errors import BadInput, BrokenProperties, UnreadableNote
-from vaultd.layout.places import MEMORY, Place, place_of
+from vaultd.layout.places import Place, place_of, under_memory
 from vaultd.notes.dates import read_moment
 from vaultd.notes.edits import Scalar, edit_note
 from vaultd.notes.encoding import decode
@@ -55,7 +55,7 @@ def merge_in_part(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> 
         return Merge(ours)
     if ours == base:
         return Merge(theirs)
-    if not path.startswith(MEMORY + "/") or not path.lower().endswith(".md"):
+    if not under_memory(path) or not path.lower().endswith(".md"):
         return None
     place = place_of(path, adopted=True)
     try:

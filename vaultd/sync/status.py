@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vaultd.index.catalog import Catalog
 from vaultd.index.index import INDEXING, Index
 from vaultd.index.scanner import scan
-from vaultd.layout.places import MEMORY, SETTINGS_PATH, original_of
+from vaultd.layout.places import MEMORY, SETTINGS_PATH, original_of, under_memory
 from vaultd.layout.state import DAEMON
 from vaultd.layout.view import View
 from vaultd.memory.journal import has_journal
@@ -113,6 +113,6 @@ def read_status(index: Index, view: View) -> Status:
 
 
 def _conflict(path: str, adopted: bool) -> str:
-    tended = adopted and path.startswith(MEMORY + "/")
+    tended = adopted and under_memory(path)
     remedy = "If the tender leaves it, merge the two and delete it." if tended else "Merge the two, then delete it."
     return f"This is a conflict copy of {original_of(path)} and is not indexed. {remedy}"
