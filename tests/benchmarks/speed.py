@@ -138,6 +138,13 @@ def prose_words(note):
     return re.findall(r"(?<= )[a-z]{2,}(?= )", note.read_text(encoding="utf-8"))
 
 
+def drawn_queries(notes, words):
+    """Up to a hundred, each of words from anywhere in one note."""
+    rng = random.Random(0)
+    texts = [found for note in rng.sample(notes, min(400, len(notes))) if len(found := prose_words(note)) > 30]
+    return [" ".join(rng.sample(found, words)) for found in texts[:100]]
+
+
 def warm_queries(vault, notes, scratch):
     """In one process, against Whoosh's own searcher on the same index, which does less: whole notes, words only."""
     from whoosh import query as whoosh_query
@@ -146,17 +153,17 @@ def warm_queries(vault, notes, scratch):
     from vaultd import Vault
     from vaultd.index.terms import terms
 
-    rng = random.Random(0)
-    texts = [words for note in rng.sample(notes, min(400, len(notes))) if len(words := prose_words(note)) > 30]
-    queries = [" ".join(rng.sample(words, 4)) for words in texts[:100]]
+    def twice(name, search, queries):
+        first, again = (1000 * statistics.median(timed(search, query) for query in queries) for _ in range(2))
+        print(f"{name}: {first:.1f} ms when first asked, {again:.1f} ms when asked again", flush=True)
+
+    queries = drawn_queries(notes, 4)
     with Vault.open(vault) as opened:
         opened.search("first")
-        print(f"warm query: {1000 * statistics.median(timed(opened.search, query) for query in queries):.1f} ms")
+        twice("warm query", opened.search, queries)
     with FileStorage(str(next(scratch.glob("state/*/index-*/keywords")))).open_index().searcher() as searcher:
         asked = [whoosh_query.Or([whoosh_query.Term("terms", term) for term, _ in terms(query)]) for query in queries]
-        print(
-            f"Whoosh's own searcher: {1000 * statistics.median(timed(searcher.search, each) for each in asked):.1f} ms"
-        )
+        twice("Whoosh's own searcher", searcher.search, asked)
 
 
 def one_save(note, word):

@@ -141,3 +141,12 @@ def test_an_empty_mount_point_is_not_mirrored(memory, cli, tmp_path):
     memory.path.rename(tmp_path / "away")
     memory.path.mkdir()
     assert "suddenly empty" in cli.refused("sync")
+
+
+def test_vectors_in_an_earlier_form_are_removed_so_that_no_purge_misses_them(folder, vault, tmp_path):
+    folder.write("a.md", "I saw the doctor.")
+    vault.sync()
+    vault.close()
+    [current] = tmp_path.glob("state/*/vectors-*.sqlite")
+    earlier = current.rename(current.with_name(current.name.replace("-int8", "")))
+    assert ([hit.path for hit in vault.search("physician")], earlier.exists()) == (["a.md"], False)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from vaultd.errors import IndexDamaged
 from vaultd.index.database import AMONG, connect, connect_in_memory, transaction, translated
-from vaultd.index.entry import Entry
+from vaultd.index.entry import LOOSE, Entry
 from vaultd.index.record import Record
 from vaultd.notes.links import Link
 from vaultd.notes.names import path_key
@@ -129,6 +129,12 @@ class Catalog:
 
     def named(self, name: str, rank: int) -> set[int]:
         return self._labelled(f"name{rank}", name)
+
+    def names_beside(self, names: Iterable[str]) -> list[tuple[int, str, str]]:
+        """The key of each note with one of these loose names, that name, and another of its names."""
+        query = f"""SELECT key, asked.value, other.value FROM labels AS asked JOIN labels AS other USING (key)
+            WHERE asked.kind = ?1 AND +other.kind = ?1 AND asked.value {AMONG} AND other.value != asked.value"""
+        return sorted(self.rows(query, f"name{LOOSE}", json.dumps([*names])), key=lambda row: row[1:])
 
     def tagged(self, tag: str) -> set[int]:
         """A tag includes those nested under it."""

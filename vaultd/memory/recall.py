@@ -37,7 +37,7 @@ def recall(
     def answer(snapshot: Snapshot) -> list[Hit]:
         visible = standing_notes(shelf, snapshot, filters.archived)
         allowed = apply_filters(snapshot, filters, visible)
-        hits = _newer_facts_first(shelf, snapshot, find(snapshot, query, allowed, limit), allowed)[:limit]
+        hits = _newer_facts_first(shelf, snapshot, find(snapshot, query, visible, allowed, limit), allowed)[:limit]
         return Graph(snapshot, Cards(shelf), visible).walk(hits, depth, allowed, limit) if depth else hits
 
     hits = shelf.index.rank(answer)
@@ -52,9 +52,8 @@ def _keyed_hits(shelf: Shelf, key: Key, query: Query, filters: Filters, limit: i
     if filters.layers and not present.intersection(filters.layers):
         return []
     narrowed = replace(filters, layers=tuple(layer for layer in filters.layers if layer in present))
-    hits = find(
-        snapshot, query, apply_filters(snapshot, narrowed, snapshot.visible(shelf.view, filters.archived)), limit
-    )
+    visible = snapshot.visible(shelf.view, filters.archived)
+    hits = find(snapshot, query, visible, apply_filters(snapshot, narrowed, visible), limit)
     return [replace(hit, line=1) for hit in hits]  # a line of the decrypted text is no line of the file
 
 

@@ -1,7 +1,7 @@
 """Turn a query's words into weighted terms, adding indexed words of like meaning or like spelling."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ LONGER_WEIGHT = 0.4
 """For a term that the query's word begins, such as a compound."""
 LIKENESS_FLOOR = 0.45
 SURE_LIKENESS = 0.6
+NICKNAME_WEIGHT = 0.8
 ENOUGH = 500
 """Once a word and those like it are in this many passages, more of them would only cost time."""
 CHARACTER_WEIGHT = 0.3
@@ -56,7 +57,7 @@ class Word(NamedTuple):
     alike: tuple[Alike, ...] = ()
 
 
-def expand(text: str, pool: Pool) -> list[Word]:
+def expand(text: str, pool: Pool, nicknames: Mapping[str, Sequence[str]]) -> list[Word]:
     written = list(dict.fromkeys(words(text)))[:MOST_WORDS]
     singles = {term(word): word for word in written}
     pairs = [found for found in dict(terms(text)) if len(found) == 2 and is_unspaced(found)][:MOST_WORDS]
@@ -70,6 +71,8 @@ def expand(text: str, pool: Pool) -> list[Word]:
             expanded.append(Word(found, COMMON_WEIGHT, False))
         else:
             alike = () if is_unspaced(word) else pool.kept.get(word, partial(_alike, word, pool))
+            names = (term(name) for name in nicknames.get(word, ()) if name not in _COMMON and not is_unspaced(name))
+            alike += tuple(Alike(name, NICKNAME_WEIGHT, True) for name in dict.fromkeys(names))
             expanded.append(Word(found, 1, True, tuple(other for other in alike if other.term not in singles)))
     return expanded
 

@@ -10,8 +10,10 @@ from vaultd.index.entry import ALIAS, FILE_NAME, LOOSE, loose_name
 from vaultd.index.snapshot import Snapshot
 from vaultd.notes.names import name_key, path_key
 from vaultd.notes.pages import page_at
+from vaultd.search.expansion import expand
 from vaultd.search.highlight import find_matches
 from vaultd.search.hits import Hit
+from vaultd.search.nicknames import other_names
 from vaultd.search.phrases import find_phrase, notes_with
 from vaultd.search.pool import Pool
 from vaultd.search.query import Phrase, Query
@@ -28,7 +30,8 @@ class Choice:
     parts: Mapping[str, float] = field(default_factory=dict)
 
 
-def find(snapshot: Snapshot, query: Query, allowed: Mask, limit: int) -> list[Hit]:
+def find(snapshot: Snapshot, query: Query, visible: Mask, allowed: Mask, limit: int) -> list[Hit]:
+    """`visible` are the notes that the reader may see, and `allowed` those of them that pass the filters."""
     named = _named(snapshot, query, allowed)
     notes, ends = _narrow(snapshot, query, allowed)
     if not query.text and not named:
@@ -37,7 +40,9 @@ def find(snapshot: Snapshot, query: Query, allowed: Mask, limit: int) -> list[Hi
     if not notes.any():
         return []
     only = np.array(sorted(row for row in ends if notes[snapshot.note_of[row]]), np.int64) if query.required else None
-    ranking = rank(Pool.of(snapshot, notes), query.text, query.asked, limit, only, [slot for slot, _ in named])
+    pool = Pool.of(snapshot, notes)
+    words = expand(query.text, pool, other_names(snapshot, query.text, visible))
+    ranking = rank(pool, query, words, limit, only, [slot for slot, _ in named])
     ranking = _named_first(snapshot, ranking, named) if named else ranking
     best = _best(snapshot, ranking, limit)
     parts = np.array([part[best] for part in ranking.parts.values()], np.float64).round(2).T.tolist()
@@ -46,8 +51,8 @@ def find(snapshot: Snapshot, query: Query, allowed: Mask, limit: int) -> list[Hi
         Choice(row, ends.get(row, row), score, reason)
         for row, score, reason in zip(ranking.rows[best].tolist(), ranking.scores[best].tolist(), reasons, strict=True)
     ]
-    marked = {word.term for word in ranking.words if word.telling}
-    marked.update(other.term for word in ranking.words for other in word.alike if other.stands_in)
+    marked = {word.term for word in words if word.telling}
+    marked.update(other.term for word in words for other in word.alike if other.stands_in)
     literal = any(not phrase.terms for phrase in query.required)
     return to_hits(snapshot, choices, () if literal else marked, query.required)
 

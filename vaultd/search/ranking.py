@@ -11,10 +11,11 @@ from vaultd.index.entry import ASKS, NAMES_A_TIME
 from vaultd.index.snapshot import Snapshot
 from vaultd.index.terms import terms
 from vaultd.search import shortlist
-from vaultd.search.expansion import MOST_WORDS, Word, expand
+from vaultd.search.expansion import MOST_WORDS, Word
 from vaultd.search.keyword_scores import score_keywords
 from vaultd.search.meaning import Meaning
 from vaultd.search.pool import Pool, Scale
+from vaultd.search.query import Query
 from vaultd.search.shortlist import highest, with_neighbours
 from vaultd.search.times import asks_when, closeness, period_named
 
@@ -45,28 +46,26 @@ class Ranking:
     """The passages that may be hits."""
     parts: dict[str, Floats]
     """What each step added to the scores."""
-    words: list[Word]
 
 
-def rank(pool: Pool, text: str, today: date, limit: int, only: Ints | None, named: Sequence[int]) -> Ranking:
+def rank(pool: Pool, query: Query, words: list[Word], limit: int, only: Ints | None, named: Sequence[int]) -> Ranking:
     """With `only`, just those passages can be hits. All passages of the `named` notes are scored."""
-    scorer = _Scorer(pool, text, today)
+    scorer = _Scorer(pool, query.text, words, query.asked)
     few = pool.row_count <= shortlist.FEW
     rows = np.flatnonzero(pool.rows) if few else scorer.shortlist(limit, only, np.array(named, np.int64))
     if not len(rows):
-        return Ranking(rows, np.zeros(0, np.float32), np.zeros(0, bool), {}, scorer.query)
+        return Ranking(rows, np.zeros(0, np.float32), np.zeros(0, bool), {})
     parts, eligible = scorer.score(rows)
     scores = _total(parts)
     if only is None:
         _admit_best_passages(pool.snapshot, rows, scores, eligible, scorer.keywords.described)
-    return Ranking(rows, scores, eligible if only is None else _among(rows, only), parts, scorer.query)
+    return Ranking(rows, scores, eligible if only is None else _among(rows, only), parts)
 
 
 class _Scorer:
-    def __init__(self, pool: Pool, text: str, today: date) -> None:
+    def __init__(self, pool: Pool, text: str, words: list[Word], today: date) -> None:
         self._pool, self._snapshot = pool, pool.snapshot
-        self.query = expand(text, pool)
-        self.keywords = score_keywords(pool, self.query)
+        self.keywords = score_keywords(pool, words)
         self._scale = Scale.of(self.keywords.passages, pool.row_count)
         self._whole = NOTE_WEIGHT * Scale.of(self.keywords.notes, pool.note_count).standard(self.keywords.notes)
         self._meaning = Meaning.of(text, pool)
