@@ -1,8 +1,9 @@
 """Recall with each step of the ranking switched off in turn, on both halves of the conversations.
 
-    python -m tests.benchmarks.ablation SCORER.py
+    python -m tests.benchmarks.ablation SCORER.py [TRANSLATED.json.gz ...]
 
-The scorer is a module with `LOCOMO` (the data's path), `HITS`, `write_vault` and `score`.
+The scorer is a module with `LOCOMO` (the data's path), `HITS`, `write_vault` and `score`. Of a translation, which
+`translate.py` makes, only the half that was not tuned on is scored.
 """
 
 import gzip
@@ -19,12 +20,13 @@ from unittest import mock
 from vaultd import Vault
 
 OFF = {
-    "everything": {},
+    "nothing": {},
     "meaning": {"ranking.MEANING_WEIGHT": 0, "ranking.NOTE_MEANING_WEIGHT": 0},
     "similar words": {"expansion.SIMILAR_WORDS": 0},
+    "like spellings": {"expansion.LIKENESS_FLOOR": 2},
     "words close together": {"keyword_scores.NEAR_WEIGHT": 0},
     "the whole note": {"ranking.NOTE_WEIGHT": 0, "ranking.NOTE_MEANING_WEIGHT": 0},
-    "neighbours": {"ranking.AFTER_WEIGHTS": (0, 0), "ranking.BEFORE_WEIGHTS": (0, 0)},
+    "neighbours": {f"ranking.{name}_WEIGHTS": dict.fromkeys((-2, -1, 1, 2), 0) for name in ("AROUND", "NEIGHBOUR")},
     "the answer to a question": {"ranking.ANSWER_WEIGHT": 0},
     "the opening word": {"ranking.LEAD_SHARE": 0},
     "a period in the query": {"ranking.PERIOD_SHARE": 0},
@@ -32,41 +34,43 @@ OFF = {
 }
 
 
-def main():
-    scorer = runpy.run_path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as opened:
+def main(scorer_file, *translations):
+    scorer = runpy.run_path(scorer_file)
+    halves = {"tuned half": conversations(scorer["LOCOMO"])[::2], "other half": conversations(scorer["LOCOMO"])[1::2]}
+    halves |= {Path(file).name.partition(".")[0]: conversations(file)[1::2] for file in translations}
+    print(f"| Without | {' | '.join(halves)} |\n|---|{'---|' * len(halves)}")
+    with tempfile.TemporaryDirectory() as scratch:
         os.environ["VAULTD_STATE_DIR"] = str(Path(scratch, "state"))
-        work = []
-        for conversation in json.loads(gzip.decompress(scorer["LOCOMO"].read_bytes())):
-            folder = Path(scratch, conversation["name"])
-            folder.mkdir()
-            written = scorer["write_vault"](conversation, folder)
-            work.append((opened.enter_context(Vault.open(folder)), conversation["questions"], written))
-        print(
-            "| Without | evidence, tuned half | other half | note@10, tuned half | other half |\n|---|---|---|---|---|"
-        )
+        work = [[written(scorer, each, Path(scratch, name)) for each in half] for name, half in halves.items()]
         for name, settings in OFF.items():
             with ExitStack() as patches:
                 for target, value in settings.items():
                     patches.enter_context(mock.patch(f"vaultd.search.{target}", value))
-                halves = [rows_of(scorer, work[half::2]) for half in (0, 1)]
-            figures = [
-                100 * statistics.mean(row[key] for row in rows) for key in ("evidence", "note@10") for rows in halves
-            ]
-            print(
-                f"| {name if settings else 'nothing'} | {' | '.join(f'{each:.1f}' for each in figures)} |", flush=True
-            )
+                cells = [cell([row for each in half for row in rows_of(scorer, *each)]) for half in work]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def rows_of(scorer, work):
-    return [
-        scorer["score"](
-            [(hit.path, hit.text) for hit in vault.search(item["question"], scorer["HITS"])], item["evidence"], *written
-        )
-        for vault, questions, written in work
-        for item in questions
-    ]
+def conversations(file):
+    return json.loads(gzip.decompress(Path(file).read_bytes()))
+
+
+def written(scorer, conversation, parent):
+    folder = parent / conversation["name"]
+    folder.mkdir(parents=True)
+    return folder, conversation["questions"], scorer["write_vault"](conversation, folder)
+
+
+def cell(rows):
+    return " / ".join(f"{100 * statistics.mean(row[key] for row in rows):.1f}" for key in ("evidence", "note@10"))
+
+
+def rows_of(scorer, folder, questions, layout):
+    """An open vault keeps what it worked out about a word, so each setting opens it anew."""
+    with Vault.open(folder) as vault:
+        for item in questions:
+            hits = [(hit.path, hit.text) for hit in vault.search(item["question"], scorer["HITS"])]
+            yield scorer["score"](hits, item["evidence"], *layout)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -20,7 +20,7 @@ def crowd(seed, word="", passages=300, every=1):
 
 NOTES = {
     **{f"Crowd/{number}.md": crowd(number) for number in range(3)},
-    "Crowd/Budget.md": f"---\ndate: 2020-01-01\n---\n{crowd(4, 'budget budget')}",
+    "Crowd/Budget.md": f"---\ndate: 2020-01-01\n---\n{crowd(4, 'budget budget', 600, 4)}",
     "Crowd/Quinces.md": crowd(5),
     "Crowd/Pets.md": crowd(6, passages=50) + "\n\n# Also\n\nThe veterinarian vaccinated our kitten and puppy.",
     "Memory/Conversations/talk.md": crowd(7, "kayak", 600, 4),
@@ -80,5 +80,5 @@ def test_what_a_reader_may_not_see_or_filtered_out_takes_no_room(large):
 
 def test_a_high_limit_gives_every_match_and_nonsense_gives_none(large):
     assert [hit.path for hit in large[0].search("lantern", 5000)].count("Secret.md") == 300
-    assert len(large[0].search('"budget budget"', 250)) == 250
+    assert len(large[0].search('"lantern lantern"', 250)) == 250
     assert large[0].search("xqzzv plorfgt") == large[0].search("龘") == []
