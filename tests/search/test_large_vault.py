@@ -20,7 +20,7 @@ def crowd(seed, word="", passages=300, every=1):
 
 NOTES = {
     **{f"Crowd/{number}.md": crowd(number) for number in range(3)},
-    "Crowd/Budget.md": f"---\ndate: 2020-01-01\n---\n{crowd(4, 'budget budget', 600, 4)}",
+    "Crowd/Money.md": f"---\ndate: 2020-01-01\n---\n{crowd(4, 'budget', 600, 4)}",
     "Crowd/Quinces.md": crowd(5),
     "Crowd/Pets.md": crowd(6, passages=50) + "\n\n# Also\n\nThe veterinarian vaccinated our kitten and puppy.",
     "Memory/Conversations/talk.md": crowd(7, "kayak", 600, 4),
@@ -28,7 +28,7 @@ NOTES = {
     "Recent.md": f"---\ndate: {date.today() - timedelta(7)}\n---\n{crowd(9, 'budget', 1)}",
     "Boat.md": crowd(10, "kayak", 1),
     "Open.md": crowd(11, "lantern", 1),
-    "Quoted.md": "Long ago, budget ladder budget river was a password that nobody could keep in mind.",
+    "Quoted.md": "Long ago, ladder river copper pencil window winter was a password that nobody could keep in mind.",
 }
 
 
@@ -52,7 +52,7 @@ def large(tmp_path_factory):
     [
         ("budget last week", "Recent.md"),
         ("kayak", "Boat.md"),
-        ("budget ladder budget river", "Quoted.md"),
+        ("ladder river copper pencil window winter", "Quoted.md"),
         ('"nobody could" river garden', "Quoted.md"),
         ("Quinces", "Crowd/Quinces.md"),
         ("some quinces", "Crowd/Quinces.md"),

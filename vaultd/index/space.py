@@ -99,14 +99,16 @@ class Space:
     def notes(self, slots: Ints) -> Floats:
         return self._notes.rows.take(slots, axis=0).astype(np.float32)
 
-    def agreement(self, query: Floats) -> NDArray[np.int16]:
+    def agreement(self, query: Floats) -> NDArray[np.uint16]:
         """A quick guess at each passage's centred cosine: in how many of the query's larger half its signs agree."""
         offset = query - self.passage_centre.mean
         size = np.abs(offset)
         opposite, telling = _packed(np.array([offset <= 0, size >= np.sort(size)[len(size) // 2]]))
-        agreeing = np.zeros(len(self._signs.rows), np.int16)
+        agreeing, bits = np.zeros(len(self._signs.rows), np.uint16), np.empty(len(self._signs.rows), np.uint64)
         for column, signs, chosen in zip(self._signs.rows.T, opposite, telling, strict=True):
-            agreeing += np.bitwise_count((column ^ signs) & chosen)
+            np.bitwise_xor(column, signs, out=bits)
+            bits &= chosen
+            agreeing += np.bitwise_count(bits)
         return agreeing
 
     def _count_in(self, passages: NDArray[np.int8], totals: NDArray[np.float16], sign: int) -> None:

@@ -1,5 +1,6 @@
 """A vault's state folder on this machine, and the locks in it."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,8 +22,6 @@ class State:
     def __init__(self, root: Path) -> None:
         self.folder = state_folder(root)
         self._locks: dict[str, FileLock] = {}
-        self._probes: dict[str, FileLock] = {}
-        self._held: list[str] = []
         self.ensure()
 
     def ensure(self) -> None:
@@ -41,17 +40,17 @@ class State:
     def attempt(self, name: str, patience: float) -> Iterator[bool]:
         """Hold a lock if it can be had in time, and tell which. A thread may take one that it holds again."""
         self.ensure()
-        lock = self._lock(self._locks, name)
+        if name not in self._locks:
+            self._locks.setdefault(name, FileLock(self.folder / f"{name}.lock", mode=0o600))
+        lock = self._locks[name]
         try:
             lock.acquire(timeout=patience, poll_interval=0.005)
         except Timeout:
             yield False
             return
-        self._held.append(name)
         try:
             yield True
         finally:
-            self._held.remove(name)
             lock.release()
 
     @contextmanager
@@ -77,14 +76,22 @@ class State:
         return abs(age) < _STALLED and self.is_held(DAEMON)
 
     def is_held(self, name: str) -> bool:
-        """Whether anyone holds a lock, this process included. The short wait outlasts another process's look."""
-        if name in self._held:
-            return True
-        try:
-            with self._lock(self._probes, name).acquire(timeout=0.002, poll_interval=0.001):
+        """Whether anyone holds a lock, this process included."""
+        file = self.folder / f"{name}.lock"
+        if sys.platform != "win32":
+            import fcntl
+
+            # Every read asks, and filelock takes a millisecond to answer. It uses `flock` too, where that works.
+            try:
+                with open(file, "rb", buffering=0) as opened:
+                    fcntl.flock(opened, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                return False
+            except (FileNotFoundError, BlockingIOError) as error:
+                return isinstance(error, BlockingIOError)
+            except OSError:
+                pass
+        try:  # the short wait outlasts another process's look
+            with FileLock(file, mode=0o600).acquire(timeout=0.002, poll_interval=0.001):
                 return False
         except Timeout:
             return True
-
-    def _lock(self, made: dict[str, FileLock], name: str) -> FileLock:
-        return made.get(name) or made.setdefault(name, FileLock(self.folder / f"{name}.lock", mode=0o600))

@@ -25,7 +25,7 @@ class Meaning:
             return cls(pool, space, vector, has_meaning(text, vectors.model))
         return None
 
-    def guesses(self) -> NDArray[np.int16]:
+    def guesses(self) -> NDArray[np.uint16]:
         """For every row, a number that tends to be high where the cosine is, and 0 outside the pool."""
         return self._space.agreement(self._vector) * self._pool.rows
 

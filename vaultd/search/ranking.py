@@ -131,9 +131,9 @@ class _Scorer:
         words = np.array([word.at(rows) for word in self.keywords.telling], np.float32).reshape(-1, len(rows))
         around, asked = np.zeros_like(words), lift * _among(rows, self._snapshot.postings.of(ASKS).rows)
         for step in NEIGHBOUR_WEIGHTS:
-            other = np.arange(step, len(rows) + step).clip(0, len(rows) - 1)
+            other = np.arange(step, len(rows) + step) % len(rows)
             beside = (rows[other] == rows + step) & (slots[other] == slots)
-            around = np.maximum(around, np.float32(AROUND_WEIGHTS[step]) * beside * words[:, other])
+            around = np.maximum(around, np.float32(AROUND_WEIGHTS[step]) * beside * words.take(other, axis=1))
             added += NEIGHBOUR_WEIGHTS[step] * lift[other] * beside
             if step == -1:
                 added += ANSWER_WEIGHT * (asked[other] * beside - asked * 2 / 3)
@@ -153,8 +153,8 @@ class _Scorer:
 
 
 def _total(parts: dict[str, Floats]) -> Floats:
-    total: Floats = np.sum(list(parts.values()), axis=0, dtype=np.float32)
-    return total
+    first, *others = parts.values()
+    return sum(others, first)
 
 
 def _among(rows: Ints, ordered: Ints) -> Mask:

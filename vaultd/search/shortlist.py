@@ -23,7 +23,7 @@ def highest(values: NDArray[Any], lots: NDArray[np.uint16], count: int) -> Ints:
     if len(values) <= count:
         return np.arange(len(values))
     found = np.flatnonzero(values >= np.partition(values, -count)[-count])
-    return found[np.lexsort((lots[found], -values[found]))[:count]] if len(found) > count else found
+    return found[np.lexsort((lots[found], values[found]))[-count:]] if len(found) > count else found
 
 
 def with_neighbours(snapshot: Snapshot, rows: Ints) -> Ints:
