@@ -31,6 +31,10 @@ def test_the_request_names_the_model_a_schema_and_the_machines_key(shelves, memo
         (Raw(307, headers={"Location": "/elsewhere"}), "HTTP status 307"),
         (Raw(400, "the request exceeds the available context size"), "too long"),
         (completion('{"a": ["2024-', "length"), "cut off"),
+        (Raw(500, "context canceled"), "HTTP status 500"),
+        (Raw(503), "still loading"),
+        (completion(None, "content_filter"), "declined"),
+        (Raw(200, '{"choices": [{"message": {"content": null, "refusal": "Not Swam."}}]}'), "declined"),
         (completion("Certainly! Here are the dates."), "not the JSON"),
         (completion('{"a": [20240514]}'), "not the JSON"),
         (completion("{}"), "not the JSON"),
@@ -86,3 +90,49 @@ def test_an_address_in_the_vault_is_never_used(shelves, cli, model):
     shelves.set(librarian_endpoint=model.url)
     assert "This machine has no endpoint" in cli.refused("librarian", "run", "dates")
     assert model.requests == []
+
+
+def test_a_misspelt_setting_of_an_endpoint_is_named_once(shelves, cli, model):
+    shelves.use_endpoint(model.url, timout=5)
+    shelves.fill(1)
+    done = cli("librarian", "run", "dates", "--all", "--yes")
+    assert (done.status, done.err.count("`timout`"), "timeout" in done.err) == (0, 1, True)
+
+
+@pytest.mark.parametrize(("status", "wait"), [(429, "0.01"), (503, "0"), (429, "Wed, 15 May 2024 12:00:00 GMT")])
+def test_retry_after_is_read_in_each_of_its_forms_and_obeyed_once(shelves, cli, model, status, wait):
+    shelves.fill(1)
+    model.answer = lambda request: Raw(status, headers={"Retry-After": wait})
+    assert str(status) in cli.refused("librarian", "run", "dates")
+    assert len(model.requests) == 2
+
+
+def test_what_a_hosted_model_objects_to_is_left_out_from_then_on(shelves, model, run):
+    def fussy(request):
+        if "temperature" in request.body:
+            return Raw(400, "'temperature' does not support 0 with this model.")
+        if "max_tokens" in request.body:
+            return Raw(400, "Use 'max_completion_tokens' instead.")
+        if "maxLength" in str(request.schema):
+            return Raw(400, "Invalid schema: in context=(), 'maxLength' is not permitted.")
+        return emptiest(request.schema)
+
+    shelves.fill(21)
+    model.answer = fussy
+    assert (run("dates", "--all")["waiting"], len(model.requests)) == (0, 5)
+    assert model.requests[-1].body["max_completion_tokens"] == 4096
+
+
+def test_a_server_that_limits_a_schemas_choices_still_links_many_entities(shelves, memory, model, run):
+    def limited(request):
+        lists = [each["properties"]["entities"]["items"] for each in request.schema["properties"].values()]
+        if sum(len(each.get("enum", ())) for each in lists) > 1000:
+            return Raw(400, "Invalid schema: too many enum values.")
+        return {**emptiest(request.schema), "m000": {"entities": ["Site 7"], "related": []}}
+
+    for number in range(60):
+        memory.write(f"Memory/Entities/Site {number}.md", "A site.")
+    shelves.use_endpoint(model.url, context=32_000)
+    shelves.fill(20)
+    model.answer = limited
+    assert (run("link")["waiting"], shelves["m000"]["about"]) == (0, ["[[Site 7]]"])
