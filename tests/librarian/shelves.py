@@ -17,8 +17,8 @@ class Shelves:
     def __init__(self, folder):
         self.folder = folder
 
-    def file(self, memory_id, text, created=WEDNESDAY, under="Memory/Events", **properties):
-        lines = [f"id: {memory_id}", f"created: {created}T12:00:00+00:00"]
+    def file(self, memory_id, text, created=WEDNESDAY, under="Memory/Events", at="12:00", **properties):
+        lines = [f"id: {memory_id}", f"created: {created}T{at}:00+00:00"]
         lines += [f"{name}: {json.dumps(value)}" for name, value in properties.items()]
         return self.folder.write(f"{under}/{memory_id}.md", "\n".join(["---", *lines, "---", text, ""]))
 

@@ -47,6 +47,9 @@ _PASSING = any_word(
 )
 _PAST_OPENING = re.compile(rf"\W*(?:\w+ )?{PAST_VERB}\b")
 _LABELS = set(listed("fyi, btw, note, reminder"))
+_CLOCK_TIME = re.compile(r"\b\d\d?(?::[0-5]\d|\s?[ap]m)\b", re.IGNORECASE)
+_ONE_SITTING = 15 * 60
+"""Within this many seconds, the same words are a slip or a retry."""
 
 
 def difference(one: Record, other: Record, today: date) -> str | None:
@@ -61,8 +64,11 @@ def difference(one: Record, other: Record, today: date) -> str | None:
     named = [times_in(each, today) for each in (one, other)]
     if all(named) and named[0] != named[1]:
         return "they differ in a date"
-    if _day(one, today) != _day(other, today) and not all(map(_is_timeless, (one, other), named)):
-        return "they are about different days"
+    if not all(map(_is_timeless, (one, other), named)):
+        if _day(one, today) != _day(other, today):
+            return "they are about different days"
+        if abs(one.filed - other.filed) > _ONE_SITTING and all(_is_of_its_moment(each, today) for each in (one, other)):
+            return "they were filed at different times of the day"
     return text_difference(one.body, other.body)
 
 
@@ -114,6 +120,14 @@ def _day(record: Record, today: date) -> str:
         return record.date
     period = period_in(record.body, written_on(record, today))
     return (period.first if period else written_on(record, today)).isoformat()
+
+
+def _is_of_its_moment(record: Record, today: date) -> bool:
+    """Whether only the hour of its filing tells when it happened, as with "Took an aspirin"."""
+    timed = record.filed > 0 and ":" in (record.properties.text("created") or "")
+    return (
+        timed and _day(record, today) == written_on(record, today).isoformat() and not _CLOCK_TIME.search(record.body)
+    )
 
 
 def _is_timeless(record: Record, times: list[str]) -> bool:

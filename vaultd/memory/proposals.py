@@ -1,14 +1,16 @@
 """Proposals: what a pass or a conflict suggests, and what happens when a person says yes or no."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from vaultd.errors import NotFound
 from vaultd.index.record import Record
+from vaultd.layout.layer_pages import librarian_layers
 from vaultd.memory.archive import reword
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import Cards, ensure_subject, make_card
+from vaultd.memory.cards import Cards, Subject, ensure_subject, make_card
 from vaultd.memory.facts import sentence_key, state_fact, supersede
+from vaultd.memory.mentions import Mentions
 from vaultd.memory.mind import Mind
 from vaultd.memory.results import Receipt, receipt
 from vaultd.memory.shelf import Shelf, by_age
@@ -106,6 +108,7 @@ def accept(batch: Batch, record: Record, text: str | None = None) -> Record:
         name, fields = checked_line(text, "name"), {"private": True} if is_from_private(batch, record) else {}
         kind = record.properties.text("kind") or "other"
         subject = cards.find(name) or make_card(batch, cards, name, kind, fields=fields)
+        _link_mentions(batch, cards, subject, proposal.text)
         result = subject.card or record
     elif proposal.action == "retire":
         # What was judged is the text as it was. A memory that has been edited since stays.
@@ -137,6 +140,22 @@ def _is_from_dark(shelf: Shelf, record: Record) -> bool:
 def _sources(shelf: Shelf, record: Record) -> list[Record]:
     name = link_name(linked_name(record.properties.text("source") or ""))
     return shelf.select("name = ?", (name,), lambda _: False) + shelf.with_id(record.properties.text("target") or "")
+
+
+def _link_mentions(batch: Batch, cards: Cards, subject: Subject, proposed_name: str) -> None:
+    """`link` has seen the memories that gave rise to the proposal, and will not go back to them."""
+    if not subject.card or batch.is_private(subject.card):
+        return
+    known_as = replace(subject, nicknames=(*subject.nicknames, proposed_name))
+    mentions = Mentions([*(each for each in cards.all if each.id != subject.id), known_as])
+    for layer in ("events", *librarian_layers(batch)):
+        for memory in batch.live(layer, own=True):
+            about = memory.properties.texts("about")
+            if known_as not in mentions.in_text(memory.body) or subject in map(cards.subject, about):
+                continue
+            if memory.sound and not batch.is_private(memory):
+                with batch.leaving_out_unwritable():
+                    batch.edit(memory, {"about": [*about, subject.link]})
 
 
 def _accept_fact(batch: Batch, cards: Cards, record: Record, text: str, target: Record | None) -> Record:
