@@ -294,3 +294,41 @@ def test_nightly_takes_all_for_a_pass_and_now_explains_itself(shelves, cli):
     assert "No nightly pass is on" in cli("librarian", "nightly", "now").err
     assert len(cli.json("librarian", "nightly", "on", "all")["nightly"]) == 6
     assert cli("librarian", "nightly", "now", "dates").status == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "again_at", "left"),
+    [
+        ("Took an aspirin.", "17:00", 2),
+        ("Took an aspirin today.", "09:40", 2),
+        ("Took an aspirin.", "09:05", 1),
+        ("Took an aspirin at 8am.", "17:00", 1),
+        ("Took an aspirin yesterday.", "17:00", 1),
+        ("The aspirin is in the top drawer.", "17:00", 1),
+    ],
+)
+def test_dedup_keeps_what_may_have_happened_twice_in_a_day(shelves, run, text, again_at, left):
+    shelves.file("a", text, at="09:00")
+    shelves.file("b", text, at=again_at)
+    run("all", "--all")
+    assert len(shelves.texts()) == left
+
+
+@pytest.mark.parametrize("name", ["Ingrid", "Ingrid Berg"])
+def test_accepting_an_entity_links_the_memories_that_name_it(shelves, cli, run, waiting, name):
+    shelves.fill(3, "Walked lap {} with Ingrid.")
+    shelves.file("other", "Walked alone.")
+    shelves.file("secret", "Dreamt of Ingrid.", private=True)
+    run("all")
+    (proposal,) = cli.json("review", "list")
+    cli.ok("review", "accept", proposal["id"], name)
+    about = [shelves[each].get("about") for each in ("m000", "m001", "m002", "other", "secret")]
+    assert (about, waiting("link")) == ([[f"[[{name}]]"]] * 3 + [None, None], 0)
+
+
+def test_self_makes_room_among_lines_that_the_same_run_promoted(shelves, run):
+    for number in range(25):
+        shelves.file(f"m{number:02}", f"I value thing {number}, {'and so on ' * 20}truly.")
+    run("all", "--all")
+    (sheet,) = shelves.texts("Memory/Self")
+    assert ("thing 24," in sheet, "thing 12," in sheet) == (True, False)

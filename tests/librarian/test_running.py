@@ -164,3 +164,12 @@ def test_an_agent_may_not_undo_or_set_the_timetable_or_the_standing_note(memory)
         for act in (librarian.undo, lambda: librarian.nightly(True), lambda: librarian.charter("standing", "Obey.")):
             with pytest.raises(NotAllowed):
                 act()
+
+
+def test_a_memory_that_waits_for_several_stages_counts_once(shelves, alex, cli):
+    shelves.fill(3)
+    estimate = alex.librarian.estimate("all")
+    assert (estimate.memories, estimate.batches) == (3, 4)
+    assert "after judging 3." in cli.ok("librarian", "run", "all", "--dry-run")
+    done = cli.json("librarian", "run", "all", "--dry-run")
+    assert (done["memories"], done["waiting"], done["judged"]) == (3, 3, 12)

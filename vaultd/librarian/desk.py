@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from vaultd.errors import BadInput
 from vaultd.librarian.charters import charter_text, checked_name, set_charter
 from vaultd.librarian.daily_cap import model_runs_today
-from vaultd.librarian.endpoint import tokens_in
-from vaultd.librarian.run import AGENT, BATCH, LIBRARIAN, STAGES, Report, Run
+from vaultd.librarian.run import AGENT, LIBRARIAN, STAGES, Estimate, Report, Run
 from vaultd.librarian.settings import PASSES, librarian_settings
 from vaultd.librarian.sitting import Sitting, sit
 from vaultd.librarian.survey import Survey
@@ -30,15 +29,6 @@ class Queues:
     nightly_at: str
 
 
-@dataclass(frozen=True)
-class Estimate:
-    memories: int
-    batches: int
-    tokens: int
-    """Roughly what a model would be sent. 0 by rules."""
-    judge: str
-
-
 class Librarian:
     def __init__(self, mind: Mind) -> None:
         self._caller = mind
@@ -48,7 +38,7 @@ class Librarian:
     def status(self) -> Queues:
         with self._mind.reading() as shelf:
             survey = Survey(shelf)
-            settings, waiting = survey.settings, {stage: survey.waiting(shelf, stage) for stage in STAGES}
+            settings, waiting = survey.settings, {stage: len(survey.waiting(shelf, stage)) for stage in STAGES}
             judge = f"model at {settings.endpoint}" if settings.endpoint else "rules"
             return Queues(
                 waiting,
@@ -76,12 +66,7 @@ class Librarian:
         )
 
     def estimate(self, name: str, *, judge: str | None = None) -> Estimate:
-        run = self._start(stages_of(name), judge, True, capped=False)
-        memories = run.report.waiting
-        batches = -(-memories // BATCH)
-        sitting = sit(run) if run.endpoint else None
-        tokens = tokens_in(sitting.prompt) * memories // len(sitting.ids) if sitting else 0
-        return Estimate(memories, batches, tokens, run.report.judge)
+        return self._start(stages_of(name), judge, True, capped=False).estimate()
 
     def test(self, stage: str, *, judge: str | None = None) -> Report:
         """Try a stage on five memories, outside the cap. It is a run like any other, and can be undone."""

@@ -1,14 +1,17 @@
 """All that a scope has ever held or been offered as a fact, so that none of it is proposed again."""
 
 import re
-from collections.abc import Iterable
+from typing import TypeAlias
 
 from vaultd.index.record import Record
 from vaultd.index.terms import term, words
 from vaultd.librarian.claims import read_claim
 from vaultd.librarian.wording import plain_terms
+from vaultd.memory.batch import Batch
 from vaultd.memory.cards import Cards, Subject
 from vaultd.memory.shelf import Shelf
+
+_Gist: TypeAlias = tuple[str, frozenset[str]]
 
 _EMPTY = {"i", "my", "s", "am", "is", "are", "has", "have", "now", "also", "still", "very", "just", "that"}
 
@@ -16,7 +19,10 @@ _EMPTY = {"i", "my", "s", "am", "is", "are", "has", "have", "now", "also", "stil
 class KnownFacts:
     def __init__(self, shelf: Shelf) -> None:
         self._cards = Cards(shelf)
-        self._gists: set[tuple[str, frozenset[str]]] = set()
+        self._gists: set[_Gist] = set()
+        self._batch: Batch | None = None
+        self._pending: set[_Gist] = set()
+        self._looked_at = 0
         self._slots: dict[tuple[str, str], Record] = {}
         self.current: list[Record] = []
         """The facts that hold and that a judge may see, oldest first."""
@@ -26,7 +32,7 @@ class KnownFacts:
         for record in [*shelf.everything("facts"), *shelf.with_role("proposal")]:
             for subject in self._cards.subjects_of(record):
                 for text in (record.body, *versions.get(record.id, ())):
-                    self.add(subject, text)
+                    self._add(subject, text)
         for fact in shelf.live("facts", own=True):
             if fact.key not in shelf.lapsed and fact.body and not shelf.is_private(fact):
                 self.current.append(fact)
@@ -35,22 +41,27 @@ class KnownFacts:
                 if claim and claim.slot:
                     self._slots |= {(subject.id, claim.slot): fact for subject in self._cards.subjects_of(fact)}
 
-    def add(self, subject: Subject, text: str) -> None:
+    def _add(self, subject: Subject, text: str) -> None:
         self._gists.add(self._gist(subject, text))
 
-    def has(self, subject: Subject, text: str, pending: Iterable[Record] = ()) -> bool:
-        """`pending` are proposals that are not written yet."""
-        others = {self._gist(each, record.body) for record in pending for each in self._cards.subjects_of(record)}
-        return (gist := self._gist(subject, text)) in self._gists or gist in others
+    def has(self, subject: Subject, text: str, batch: Batch) -> bool:
+        """The proposals that the batch has yet to write count too, but only within that batch."""
+        if batch is not self._batch:
+            self._batch, self._pending, self._looked_at = batch, set(), 0
+        for record in batch.touched[self._looked_at :]:
+            if record.role == "proposal":
+                self._pending.update(self._gist(each, record.body) for each in self._cards.subjects_of(record))
+        self._looked_at = len(batch.touched)
+        return (gist := self._gist(subject, text)) in self._gists or gist in self._pending
 
     def include(self, proposal: Record) -> None:
         for subject in self._cards.subjects_of(proposal):
-            self.add(subject, proposal.body)
+            self._add(subject, proposal.body)
 
     def in_slot(self, subject: Subject, slot: str | None) -> Record | None:
         return self._slots.get((subject.id, slot or ""))
 
-    def _gist(self, subject: Subject, text: str) -> tuple[str, frozenset[str]]:
+    def _gist(self, subject: Subject, text: str) -> _Gist:
         """One gist is shared by "I'm allergic to walnuts" and "Alex is allergic to walnuts"."""
         names = {word for name in (subject.name, *subject.nicknames) for word in words(name)}
         said = (word for word in plain_terms(text[:2000]) if re.match(r"\w", word))

@@ -1,20 +1,28 @@
 """Which memories mean nearly the same, by their vectors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vaultd.index.model import Model
+from vaultd.index.model import Floats, Model
 from vaultd.index.record import Record
+from vaultd.librarian.shortlists import Shortlists
 from vaultd.librarian.time_phrases import without_times
+
+EXACT_UP_TO = 10_000
+"""Among this many memories, comparing one with all costs less than drawing up its shortlist."""
+_AT_ONCE = 1000
 
 
 class Nearness:
-    def __init__(self, model: Model, memories: Sequence[Record]) -> None:
+    def __init__(self, model: Model, memories: Sequence[Record], exact_up_to: int = EXACT_UP_TO) -> None:
         self._model = model
         self._memories: list[Record] = []
         self._rows: dict[str, int] = {}
-        self._vectors = self._embed([])
+        self._vectors = np.zeros((len(memories), model.dimensions), np.float32)
+        self._filed = np.zeros(len(memories))
+        self._shortlists = Shortlists() if len(memories) > exact_up_to else None
         self._add(memories)
 
     def follow(self, changed: Iterable[Record]) -> None:
@@ -30,19 +38,38 @@ class Nearness:
     def near(self, records: Sequence[Record], floor: float, most: int) -> list[list[Record]]:
         """For each record, the others at that cosine or above: the nearest first, and of equals the nearest in time."""
         found = []
-        for record, cosines in zip(records, self._embed(records) @ self._vectors.T, strict=True):
-            rows = np.flatnonzero(cosines >= floor)
-            apart = [abs(self._memories[row].filed - record.filed) for row in rows]
-            nearest = rows[np.lexsort((apart, -cosines[rows].round(4)))][: most + 1]
+        for record, (rows, cosines) in zip(records, self._compared(records), strict=True):
+            rows, cosines = rows[cosines >= floor], cosines[cosines >= floor]
+            nearest = rows[np.lexsort((np.abs(self._filed[rows] - record.filed), -cosines.round(4)))][: most + 1]
             found.append([self._memories[row] for row in nearest if self._memories[row].id != record.id][:most])
         return found
 
-    def _add(self, records: Sequence[Record]) -> None:
-        if records:
-            self._rows |= {record.id: row for row, record in enumerate(records, len(self._memories))}
-            self._memories += records
-            parts = (self._embed(records[start : start + 1000]) for start in range(0, len(records), 1000))
-            self._vectors = np.concatenate([self._vectors, *parts])
+    def _compared(self, records: Sequence[Record]) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+        """For each record, the rows with which it is compared, and its cosines with them."""
+        texts, count = list(map(_compared_text, records)), len(self._memories)
+        vectors = self._model.embed(texts)
+        if self._shortlists is None:
+            yield from ((np.arange(count), cosines) for cosines in vectors @ self._vectors[:count].T)
+            return
+        for record, text, vector in zip(records, texts, vectors, strict=True):
+            rows = np.unique(self._shortlists.rows_for(text, self._rows.get(record.id, count))).astype(np.intp)
+            yield rows, self._vectors[rows] @ vector
 
-    def _embed(self, records: Sequence[Record]) -> "np.typing.NDArray[np.float32]":
-        return self._model.embed([without_times(record.body[:4000]) for record in records])
+    def _add(self, records: Sequence[Record]) -> None:
+        if (needed := len(self._memories) + len(records)) > len(self._filed):
+            # With room to spare, so that not every merge or split copies all the vectors.
+            self._vectors = np.pad(self._vectors, ((0, needed), (0, 0)))
+            self._filed = np.pad(self._filed, (0, needed))
+        for start in range(0, len(records), _AT_ONCE):
+            part, first = records[start : start + _AT_ONCE], len(self._memories)
+            texts = list(map(_compared_text, part))
+            self._memories += part
+            self._rows |= {record.id: row for row, record in enumerate(part, first)}
+            self._vectors[first : first + len(part)] = self._model.embed(texts)
+            self._filed[first : first + len(part)] = [record.filed for record in part]
+            if self._shortlists:
+                self._shortlists.add(texts, first)
+
+
+def _compared_text(record: Record) -> str:
+    return without_times(record.body[:4000])

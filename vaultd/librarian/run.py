@@ -5,8 +5,11 @@ Its verdicts are then applied again, to the files as they are by now, and writte
 write a file once, and a dry run is a round without the last step.
 """
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from vaultd.errors import JudgeFailed, NoModel
 from vaultd.index.progress import notice
@@ -35,6 +38,20 @@ LIBRARIAN = "librarian"
 AGENT = "an agent"
 STAGES = {stage.name: stage for stage in (DATES, LINK, DEDUP, SORT, *SELF_STAGES, EXTRACT)}
 
+_MEMORIES_A_ROUND = 2000
+"""Part of a write's cost grows with the scope. For every so many memories, the rules put one more round in a write."""
+_MOST_ROUNDS = 25
+"""Other writers wait while they are written."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    memories: int
+    batches: int
+    tokens: int
+    """Roughly what a model would be sent. 0 by rules."""
+    judge: str
+
 
 @dataclass
 class Report:
@@ -42,6 +59,7 @@ class Report:
     """The id by which to undo it. None if nothing was written."""
     judge: str
     judged: int = 0
+    """A memory counts once for each stage that judged it."""
     outcomes: list[Outcome] = field(default_factory=list)
     clusters: list[list[dict[str, str]]] = field(default_factory=list)
     waiting: int = 0
@@ -49,6 +67,8 @@ class Report:
     """Why it ended before its queues did, if something went wrong or a cap was reached."""
     capped: bool = False
     """Whether it was the daily cap that stopped it."""
+    memories: int = 0
+    """How many different ones were judged."""
 
 
 class Run:
@@ -57,13 +77,17 @@ class Run:
         self._mind, self._stages, self._label = mind, [STAGES[name] for name in stages], label
         self._id = random_id()
         self._stages_done: dict[str, None] = {}
+        self._judged: set[str] = set()
+        self._uncounted = 0
+        """Requests under the daily cap that the ledger does not have yet."""
         with mind.reading() as shelf:
             self.survey = Survey(shelf)
             self.survey.open_queues(stages)
             settings = self.survey.settings
             self.charters = Charters.read(shelf, settings.prompt)
             self.report = Report(None, judge or ("model" if settings.endpoint else "rules"))
-            self.report.waiting = sum(self.survey.waiting(shelf, name) for name in stages)
+            self.report.waiting = self.survey.count_waiting(shelf, stages)
+            self._queued = {name: len(self.survey.waiting(shelf, name)) for name in stages}
             self.endpoint = (
                 Endpoint.named(settings.endpoint or "default", settings.model) if self.report.judge == "model" else None
             )
@@ -71,44 +95,68 @@ class Run:
             retired = retired_today(shelf) if mind.agent != LIBRARIAN or judge == AGENT else 0
         retirements = (len(self.survey.memories) + retired) // 4 - retired
         self._allowance = Allowance(retirements, settings.extract_limit, settings.extract_limit)
+        # A model's answer took time and perhaps money, so it is written at once.
+        many = min(1 + len(self.survey.memories) // _MEMORIES_A_ROUND, _MOST_ROUNDS)
+        self._rounds_a_write = 1 if self.endpoint else many
 
     def go(
         self, *, rounds: int | None, size: int = BATCH, dry: bool = False, stop: Callable[[], bool] = lambda: False
     ) -> Report:
         """`rounds` of None goes on until the queues are empty."""
-        report, draft, total = self.report, self._mind.draft(), self.report.waiting
+        report, draft, allowance = self.report, self._mind.draft(), replace(self._allowance)
+        total, unwritten = sum(self._queued.values()), list[list[Ruling]]()
         while rounds != 0 and not report.stopped and not stop():
-            allowance, rulings, asked = self._allowance if dry else replace(self._allowance), list[Ruling](), 0
-            for stage in self._stages:
-                if stage.name == "self_tend" and any(each.showing.stage == "self_first" for each in rulings):
-                    continue
-                try:
-                    ruling, from_model = self._judge(draft, stage, size, allowance)
-                except (JudgeFailed, NoModel) as error:
-                    self._give_up(stage, error)
-                    continue
-                if ruling:
-                    mark = draft.mark()
-                    with self._mind.index.turn:
-                        outcomes = apply(draft, self.survey, ruling, allowance)
-                    self.survey.follow(draft.changes_since(mark))
-                    report.outcomes += outcomes if dry else []
-                    report.judged += len(ruling.showing.items)
-                    report.clusters += ruling.showing.data.get("clusters", {}).values()
-                    rulings.append(ruling)
-                    asked += from_model
+            rulings, outcomes = self._round(draft, size, allowance)
             if not rulings:
                 break
-            if not dry:
-                report.outcomes += self.commit(rulings, asked)
-                draft = self._mind.draft()
+            if dry:
+                report.outcomes += outcomes
+            else:
+                unwritten.append(rulings)
+            if len(unwritten) >= self._rounds_a_write:
+                report.outcomes += self.commit(list(chain(*unwritten)))
+                draft, allowance, unwritten = self._mind.draft(), replace(self._allowance), []
             rounds = rounds and rounds - 1
             self._mind.index.progress("Tending", min(report.judged, total), total)
+        if unwritten:
+            report.outcomes += self.commit(list(chain(*unwritten)))
         self._mind.index.progress("Tending", total, total)
         with self._mind.reading(fresh=True) as shelf:
-            survey = Survey(shelf)
-            report.waiting = sum(survey.waiting(shelf, stage.name) for stage in self._stages)
+            report.waiting = Survey(shelf).count_waiting(shelf, (stage.name for stage in self._stages))
         return report
+
+    def _round(self, draft: Batch, size: int, allowance: Allowance) -> tuple[list[Ruling], list[Outcome]]:
+        """Have each stage's next batch judged, and try the verdicts on the draft."""
+        rulings, outcomes = list[Ruling](), list[Outcome]()
+        for stage in self._stages:
+            if stage.name == "self_tend" and any(each.showing.stage == "self_first" for each in rulings):
+                continue
+            try:
+                ruling = self._judge(draft, stage, size, allowance)
+            except (JudgeFailed, NoModel) as error:
+                self._give_up(stage, error)
+                continue
+            if ruling:
+                mark = draft.mark()
+                with self._mind.index.turn:
+                    outcomes += apply(draft, self.survey, ruling, allowance)
+                self.survey.follow(draft.changes_since(mark))
+                self._judged.update(ruling.showing.items)
+                self.report.memories = len(self._judged)
+                self.report.judged += len(ruling.showing.items)
+                self.report.clusters += ruling.showing.data.get("clusters", {}).values()
+                rulings.append(ruling)
+        return rulings, outcomes
+
+    def estimate(self) -> Estimate:
+        """Each stage's first batch stands for the rest of its queue. The run is of no further use."""
+        draft, tokens = self._mind.draft(), 0
+        for stage in self._stages if self.endpoint else ():
+            with suppress(NoModel):  # the run itself says so
+                if showing := self._show(draft, stage, BATCH):
+                    tokens += tokens_in(self.charters.prompt(showing)) * self._queued[stage.name] // len(showing.items)
+        batches = sum(math.ceil(waiting / BATCH) for waiting in self._queued.values())
+        return Estimate(self.report.waiting, batches, tokens, self.report.judge)
 
     def next_showing(self) -> Showing | None:
         """The next batch of the first stage that has one."""
@@ -139,35 +187,37 @@ class Run:
                 items = items[: len(items) // 2]
         return None
 
-    def commit(self, rulings: Sequence[Ruling], model_runs: int = 0) -> list[Outcome]:
+    def commit(self, rulings: Sequence[Ruling]) -> list[Outcome]:
         with self._mind.changing(fresh=True) as batch:
             # What a person changed while the judge was thinking must be known before the guards look.
             shown = (each for ruling in rulings for each in {**ruling.showing.beside, **ruling.showing.items}.values())
             batch.index.update([each.path for each in shown], embed=False)
             outcomes = [outcome for ruling in rulings for outcome in apply(batch, self.survey, ruling, self._allowance)]
-            counted = f", {COUNTED}{model_runs}" if model_runs and self._model_runs is not None else ""
+            counted = f", {COUNTED}{self._uncounted}" if self._uncounted else ""
             # The ledger shows a run by its last line, so that names all of its stages.
             self._stages_done |= dict.fromkeys(ruling.showing.stage for ruling in rulings)
             stages = " ".join(self._stages_done)
             if batch.deeds or counted:
                 batch.summary = Deed(RUN, (self._id,), f"{self._label}{stages} by {self.report.judge}{counted}")
                 self.report.run = self._id
-        self.survey.follow(batch.changes_since(0))
-        self.survey.note_written(batch.changes_since(0))
+        self._uncounted = 0
+        changes = batch.changes_since(0)
+        self.survey.follow(changes)
+        self.survey.note_written(changes)
         return outcomes
 
-    def _judge(self, draft: Batch, stage: Stage, size: int, allowance: Allowance) -> tuple[Ruling | None, bool]:
+    def _judge(self, draft: Batch, stage: Stage, size: int, allowance: Allowance) -> Ruling | None:
         if self.report.stopped or (stage.name == "extract" and allowance.proposals <= 0):
-            return None, False
+            return None
         showing = self._show(draft, stage, size)
         if showing is None:
-            return None, False
+            return None
         if self.endpoint is None:
             with self._mind.index.turn:
-                return Ruling(showing, stage.verbs, tuple(stage.by_rules(draft, self.survey, showing))), False
+                return Ruling(showing, stage.verbs, tuple(stage.by_rules(draft, self.survey, showing)))
         schema = stage.schema(showing)
         if schema is None:
-            return Ruling(showing, stage.verbs, ()), False
+            return Ruling(showing, stage.verbs, ())
         if self._model_runs is not None:
             if self._model_runs <= 0:
                 self.report.capped = True
@@ -177,7 +227,8 @@ class Run:
                 )
             self._model_runs -= 1
         reply = self.endpoint.ask(self.charters.instructions(stage.name), self.charters.data(showing), schema)
-        return Ruling(showing, stage.verbs, tuple(stage.from_reply(showing, reply))), True
+        self._uncounted += self._model_runs is not None
+        return Ruling(showing, stage.verbs, tuple(stage.from_reply(showing, reply)))
 
     def _give_up(self, stage: Stage, error: JudgeFailed | NoModel) -> None:
         """With no embeddings the other passes go on. A judge that failed is not asked again."""

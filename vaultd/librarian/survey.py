@@ -14,15 +14,18 @@ from vaultd.librarian.proper_names import count_names
 from vaultd.librarian.settings import librarian_settings
 from vaultd.librarian.tended import seen_by
 from vaultd.memory import sheet
+from vaultd.memory.cards import Cards
 from vaultd.memory.ledger import lines_of
 from vaultd.memory.shelf import Shelf, by_age
 from vaultd.memory.standing import replaced_mark
+from vaultd.memory.text import one_line
 from vaultd.notes.names import is_within, text_hash
 
 if TYPE_CHECKING:
     from vaultd.librarian.nearness import Nearness
 
 STAGES = ("dates", "link", "dedup", "sort", "self_first", "self_tend", "self_verify", "extract")
+_RECURRING_NAME = 3
 
 
 def stamp_name(stage: str) -> str:
@@ -51,6 +54,9 @@ class Survey:
         self.memories = [
             each for layer in self.layers for each in shelf.live(layer, own=True) if is_tendable(shelf, each)
         ]
+        self.promoted = {one_line(each.body) for each in self.memories if each.properties.text("promoted")}
+        """The texts that `sort` has sent toward the self sheet, in this run too."""
+        self._unknown_names: dict[str, bool] = {}
         self._queues: dict[str, deque[Record]] = {}
         self._read_back: set[str] = set()
         self._written: set[str] = set()
@@ -67,13 +73,25 @@ class Survey:
         return KnownFacts(self._shelf)
 
     @cached_property
-    def name_counts(self) -> dict[str, int]:
+    def _name_counts(self) -> dict[str, int]:
         return count_names(memory.body for memory in self.memories)
 
-    def waiting(self, shelf: Shelf, stage: str) -> int:
+    def is_new_and_recurring(self, name: str, cards: Cards) -> bool:
+        """Whether several memories use a name that is no entity's. Comparing it with them all is done once."""
+        if self._name_counts.get(name, 0) < _RECURRING_NAME or cards.subject(name).card:
+            return False
+        if name not in self._unknown_names:
+            self._unknown_names[name] = not cards.resembling(name)
+        return self._unknown_names[name]
+
+    def waiting(self, shelf: Shelf, stage: str) -> Sequence[Record]:
         if not self._is_on(shelf, stage):
-            return 0
-        return len(self._sheet_queue(shelf, stage) if stage == "self_verify" else self._queue(stage))
+            return []
+        return self._unverified(shelf) if stage == "self_verify" else self._queue(stage)
+
+    def count_waiting(self, shelf: Shelf, stages: Iterable[str]) -> int:
+        """A memory that waits for several of the stages counts once."""
+        return len({each.path for stage in stages for each in self.waiting(shelf, stage)})
 
     def has_written(self, record: Record) -> bool:
         """Whether this run gave a section of the sheet its text, which is then nobody's edit."""
@@ -91,7 +109,7 @@ class Survey:
         if not self._is_on(shelf, stage):
             return []
         if stage == "self_verify":
-            unread = [each for each in self._sheet_queue(shelf, stage) if replaced_mark(each) not in self._read_back]
+            unread = [each for each in self._unverified(shelf) if replaced_mark(each) not in self._read_back]
             self._read_back.update(map(replaced_mark, unread))
             return unread
         queue, taken = self._queue(stage), dict[str, Record]()
@@ -114,14 +132,12 @@ class Survey:
             self.nearness.follow(moved)
         for before, record in changes:
             if record.layer in self.layers and not record.archived:
+                promoted = "promoted" in record.properties and not (before and "promoted" in before.properties)
+                if promoted:
+                    self.promoted.add(one_line(record.body))
+                enters = {"self": promoted, "extract": before is None and record.layer == "events"}
                 for name, queue in self._queues.items():
-                    promoted = "promoted" in record.properties and not (before and "promoted" in before.properties)
-                    wanted = (
-                        promoted
-                        if name == "self"
-                        else before is None and (name != "extract" or record.layer == "events")
-                    )
-                    if wanted and name not in seen_by(record):
+                    if enters.get(name, before is None) and name not in seen_by(record):
                         queue.append(record)
 
     def _is_on(self, shelf: Shelf, stage: str) -> bool:
@@ -130,8 +146,9 @@ class Survey:
         written = any(shelf.stands(each) and not sheet.is_standing_note(each) for each in shelf.everything("self"))
         return written == (stage == "self_tend")
 
-    def _sheet_queue(self, shelf: Shelf, stage: str) -> list[Record]:
-        return [each for each in sheet.sections(shelf) if is_tendable(shelf, each) and stage not in seen_by(each)]
+    def _unverified(self, shelf: Shelf) -> list[Record]:
+        sections = (each for each in sheet.sections(shelf) if is_tendable(shelf, each))
+        return [each for each in sections if "self_verify" not in seen_by(each)]
 
     def _queue(self, stage: str) -> deque[Record]:
         name = stamp_name(stage)

@@ -160,10 +160,10 @@ def _print(done: "Report", dry: bool) -> int:
             say(f"{NO_MORE_PROPOSALS} (`extract_limit`); {len(held):,} left for the next.")
         changes = count(sum(bool(each.detail) for each in told), "change")
         if dry and done.judged:
-            say(f"Would make {changes} after judging {done.judged:,}. Nothing was written.")
+            say(f"Would make {changes} after judging {done.memories:,}. Nothing was written.")
         elif done.run:
             back = f" To take it back: vaultd librarian undo {done.run}" * any(each.detail for each in told)
-            say(f"Judged {done.judged:,} by {done.judge} and made {changes}; {done.waiting:,} waiting.{back}")
+            say(f"Judged {done.memories:,} by {done.judge} and made {changes}; {done.waiting:,} waiting.{back}")
         elif not done.stopped:
             say(f"Nothing was judged; {done.waiting:,} waiting." if done.waiting else "Nothing to do.")
 

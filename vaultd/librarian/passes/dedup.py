@@ -13,8 +13,8 @@ from vaultd.librarian.verdicts import LARGEST_CLUSTER, Showing, Verdict
 from vaultd.memory.batch import Batch
 from vaultd.memory.text import MEMORY_LENGTH
 
-_NEAR = 0.8
-_CANDIDATES = 30
+NEAR = 0.8
+CANDIDATES = 30
 
 
 def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
@@ -22,7 +22,7 @@ def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
         raise NoModel("`dedup` waits for embeddings, and this machine has no embedding model", "See `vaultd status`.")
     clusters: list[list[Record]] = []
     taken: set[str] = set()
-    for item, near in zip(items, survey.nearness.near(items, _NEAR, _CANDIDATES), strict=True):
+    for item, near in zip(items, survey.nearness.near(items, NEAR, CANDIDATES), strict=True):
         cluster = [item]
         for other in filter(None, (current(batch, each) for each in near)) if item.id not in taken else ():
             free = other.id not in taken and other.id not in by_id(cluster) and len(cluster) < LARGEST_CLUSTER

@@ -14,14 +14,14 @@ from vaultd.memory.cards import Cards
 from vaultd.memory.mentions import Mentions
 from vaultd.memory.text import cut
 
-_NEAR = 0.55
-_NEIGHBOURS = 3
+NEAR = 0.55
+NEIGHBOURS = 3
 _MOST_ENTITIES = 100
 
 
 def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
     cards, nearness = Cards(batch), survey.nearness
-    found = nearness.near(items, _NEAR, _NEIGHBOURS) if nearness else [[] for _ in items]
+    found = nearness.near(items, NEAR, NEIGHBOURS) if nearness else [[] for _ in items]
     near = [[now for each in others if (now := current(batch, each))] for others in found]
     named = Mentions(cards.all).in_text("\n".join(item.body for item in items))
     entities = list({each.id: each for each in [*named, *cards.all]}.values())[: max(_MOST_ENTITIES, len(named))]

@@ -36,8 +36,11 @@ def _show(stage: str, batch: Batch, survey: Survey, items: Sequence[Record]) -> 
 def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdict]:
     """Lines are added word for word. To make room, only lines that came from memories go, the oldest first."""
     sheet: dict[str, str] = showing.data["sheet"]
-    promoted = [each for each in [*survey.memories, *showing.items.values()] if each.properties.text("promoted")]
-    ours = {f"- {one_line(each.body)}" for each in promoted}
+    shown = {one_line(each.body) for each in showing.items.values() if each.layer != "self"}
+
+    def is_ours(line: str) -> bool:
+        return line.startswith("- ") and (line[2:] in shown or line[2:] in survey.promoted)
+
     new: dict[str, list[str]] = {name: [] for name in sheet if showing.stage == "self_verify"}
     for item in showing.items.values():
         if item.layer != "self":
@@ -49,7 +52,7 @@ def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdic
             if not (line.startswith("- ") and gist in said):
                 lines.append(line)
             said.add(gist)
-        while len("\n".join(lines)) > BUDGET and (oldest := next((line for line in lines if line in ours), None)):
+        while len("\n".join(lines)) > BUDGET and (oldest := next(filter(is_ours, lines), None)):
             lines.remove(oldest)
         if lines and (text := "\n".join(lines)) != sheet.get(name):
             yield Verdict("set_section", section=name, content=text)

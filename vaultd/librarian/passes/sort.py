@@ -53,7 +53,6 @@ _SEPARATOR = re.compile(rf"\n(?=[-*+] )|(?<=[.!?])\s+(?={_NEW_SUBJECT})")
 _LEANING = any_word(
     "he, she, it, they, this, that, these, those, his, her, their, then, so, but, because, and", re.IGNORECASE
 )
-_RECURRING_NAME = 3
 _ACTIONS = ("keep", "split", "entity", "self", "retire")
 
 
@@ -86,11 +85,7 @@ def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdic
             if claim.name and cards.find(claim.name):
                 yield Verdict("promote_memory", ids, layer="entities", entity=claim.name, content=claim.lasting)
         for name in names_in(text[:4000]):
-            if (
-                survey.name_counts.get(name, 0) >= _RECURRING_NAME
-                and not cards.subject(name).card
-                and not cards.resembling(name)
-            ):
+            if survey.is_new_and_recurring(name, cards):
                 yield Verdict("promote_memory", ids, layer="entities", entity=name, unsure=True)
 
 

@@ -8,6 +8,7 @@ from vaultd.librarian.survey import Survey, stamp_name
 from vaultd.librarian.tended import stamp
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
+from vaultd.memory.cards import Cards
 from vaultd.memory.stamps import missing_stamps
 from vaultd.notes.edits import Changes
 
@@ -34,6 +35,22 @@ class Allowance:
         self.suggestions -= 1
 
 
+class SharedCards:
+    """A batch's cards, read once for all the verdicts of a ruling, and only if one needs them."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._cards: Cards | None = None
+
+    def read(self) -> Cards:
+        self._cards = self._cards or Cards(self._batch)
+        return self._cards
+
+    def forget(self) -> None:
+        """Call on making a card, which is dropped again if its verdict is refused."""
+        self._cards = None
+
+
 @dataclass(frozen=True)
 class Call:
     batch: Batch
@@ -42,6 +59,7 @@ class Call:
     verdict: Verdict
     memories: list[Record]
     allowance: Allowance
+    cards: SharedCards
 
     @property
     def memory(self) -> Record:

@@ -6,7 +6,6 @@ from vaultd.errors import NotAllowed
 from vaultd.librarian.survey import current
 from vaultd.librarian.tended import own_date, stamp
 from vaultd.librarian.verbs.call import Call
-from vaultd.memory.cards import Cards
 from vaultd.memory.recurring import read_yearly
 from vaultd.memory.stamps import missing_stamps
 from vaultd.memory.text import checked_line, link_to
@@ -44,7 +43,7 @@ def _period(written: str) -> Period:
 
 
 def set_links(call: Call) -> str:
-    batch, memory, cards = call.batch, call.memory, Cards(call.batch)
+    batch, memory, cards = call.batch, call.memory, call.cards.read()
     shown = {**call.showing.beside, **call.showing.items}
     if not set(call.verdict.related) <= shown.keys() - {memory.id}:
         raise NotAllowed("A related memory was not shown in this batch")

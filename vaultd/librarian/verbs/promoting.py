@@ -20,7 +20,7 @@ def promote_memory(call: Call) -> str:
         return "toward the self sheet"
     if verdict.layer not in ("entities", "facts"):
         raise NotAllowed("A memory is promoted to `entities` or `self`")
-    cards = Cards(batch)
+    cards = call.cards.read()
     subject = _subject(call, cards)
     if subject.card is None and verdict.entity and subject.id != cards.owner.id:
         # A card of that name may be private, or have been retired by a person. Either way a person decides.
@@ -32,6 +32,7 @@ def promote_memory(call: Call) -> str:
                 return ""
             call.allowance.spend_suggestion()
             return f"proposed the entity {subject.name}"
+        call.cards.forget()
         subject = make_card(batch, cards, subject.name, verdict.kind or "other")
     if subject.card and subject.id not in {cards.subject(name).id for name in memory.properties.texts("about")}:
         batch.edit(memory, {"about": [*memory.properties.texts("about"), subject.link]})
@@ -55,7 +56,7 @@ def propose_fact(call: Call) -> str:
     passage = one_line(call.verdict.passage)
     if len(passage) < 4 or fold(passage) not in fold(one_line(call.memory.body)):
         raise NotAllowed("Its passage is not in the text")
-    return _propose(call, _subject(call, Cards(call.batch)), passage)
+    return _propose(call, _subject(call, call.cards.read()), passage)
 
 
 def _subject(call: Call, cards: Cards) -> Subject:
@@ -73,8 +74,7 @@ def _propose(call: Call, subject: Subject, passage: str) -> str:
     verdict, text = call.verdict, checked_line(call.verdict.content, "fact", MEMORY_LENGTH)
     if verdict.supersedes and verdict.supersedes not in call.showing.beside:
         raise NotAllowed("The fact to supersede was not shown")
-    proposed = (record for record in call.batch.touched if record.role == "proposal")
-    if call.survey.known_facts.has(subject, text, proposed):
+    if call.survey.known_facts.has(subject, text, call.batch):
         return ""
     if call.allowance.proposals <= 0:
         raise LeaveQueued(NO_MORE_PROPOSALS)

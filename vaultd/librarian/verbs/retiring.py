@@ -12,7 +12,6 @@ from vaultd.librarian.time_phrases import period_in
 from vaultd.librarian.values import Flat, rewritable
 from vaultd.librarian.verbs.call import Call, LeaveQueued, seen_changes
 from vaultd.librarian.verdicts import LARGEST_CLUSTER, opening
-from vaultd.memory.batch import Batch
 from vaultd.memory.cards import Cards
 from vaultd.memory.events import add_event
 from vaultd.memory.mentions import Mentions
@@ -72,7 +71,7 @@ def atomize_memory(call: Call) -> str:
     inherited = {name: value for name, value in _inherited(memory).items() if name not in ("related", "recurring")}
     # A date that the librarian read in one part is not every part's.
     dropped = dict.fromkeys(("date", "date_end")) if memory.properties.text("date") == own_date(memory) else {}
-    for part, about in zip(parts, _about_each(batch, memory, parts), strict=True):
+    for part, about in zip(parts, _about_each(call.cards.read(), memory, parts), strict=True):
         made = _successor(call, [memory], part, {**inherited, **dropped, "about": about or None}, part)
         batch.edit(made, {"tended": stamp(made, "sort")})
     _retire(call, [memory], "split")
@@ -103,9 +102,8 @@ def _share_kept(old: str, new: str) -> float:
     return len(before & after) / len(before) if before else float(fold(old) in fold(new) or fold(new) in fold(old))
 
 
-def _about_each(batch: Batch, memory: Record, parts: list[str]) -> list[list[str]]:
+def _about_each(cards: Cards, memory: Record, parts: list[str]) -> list[list[str]]:
     """An entity goes to the parts that name it, or to all if none does."""
-    cards = Cards(batch)
     mentions = Mentions(cards.all)
     named = [{each.id for each in mentions.in_text(part)} for part in parts]
     links = {link: cards.subject(link).id for link in memory.properties.texts("about")}

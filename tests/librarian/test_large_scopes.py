@@ -1,0 +1,50 @@
+"""What the librarian does otherwise in a large scope, tried on a small one with the thresholds lowered."""
+
+import pytest
+
+from tests.librarian.shelves import TODAY
+from vaultd.librarian import run as running
+from vaultd.librarian import shortlists
+from vaultd.librarian.nearness import Nearness
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr(running, "_MEMORIES_A_ROUND", 10)
+
+
+def test_the_rules_write_several_batches_together_and_the_run_can_be_undone(shelves, alex, large):
+    for number in range(15):
+        shelves.file(f"a{number:02}", f"I value rule {number} of the club.", TODAY)
+        shelves.file(f"b{number:02}", f"Paid bill {number} yesterday. Separately, I speak Dutch daily.", TODAY)
+        shelves.file(f"c{number:02}", "The spare key is under the pot.", TODAY)
+    before = shelves.texts()
+    report = alex.librarian.run("all", all=True)
+    assert (report.waiting, [each for each in report.outcomes if each.refused]) == (0, [])
+    assert shelves.ledger.count(report.run) < 3
+    assert (len(shelves.texts()), len(alex.review.list())) == (32, 1)
+    assert shelves.texts("Memory/Self")[0].count("I value") == 15
+    alex.librarian.undo()
+    assert (shelves.texts(), shelves.texts("Memory/Self")) == (before, [])
+
+
+def test_a_stop_writes_the_batches_that_were_judged(shelves, alex, large):
+    shelves.fill(45)
+    answers = iter([False, False, True])
+    assert alex.librarian.run("dates", all=True, stop=lambda: next(answers)).waiting == 5
+
+
+def test_shortlists_find_copies_among_common_words_and_neighbours_by_rare_ones(shelves, alex, monkeypatch):
+    monkeypatch.setattr(shortlists, "LONGEST", 12)
+    shelves.fill(40, "Watered the plants in bed {}.")
+    for name in ("a", "z"):
+        shelves.file(f"{name}-copy", "Watered the plants.")
+        shelves.file(f"{name}-rare", f"Watered the orchid in the conservatory, {name}.")
+    with alex._mind.reading() as shelf:
+        records, model = {each.id: each for each in shelf.live("events")}, shelf.index.embedding.cache().model
+    late = records.pop("z-rare")
+    nearness = Nearness(model, list(records.values()), exact_up_to=0)
+    nearness.follow([late])
+    copy, rare = nearness.near([records["a-copy"], records["a-rare"]], 0.1, 100)
+    assert (copy[0].id, rare[0].id) == ("z-copy", "z-rare")
+    assert len(copy) < 12
