@@ -10,7 +10,7 @@ from vaultd.index.record import Record
 from vaultd.librarian.shortlists import Shortlists
 from vaultd.librarian.time_phrases import without_times
 
-EXACT_UP_TO = 10_000
+EXACT_UP_TO = 50_000
 """Among this many memories, comparing one with all costs less than drawing up its shortlist."""
 _AT_ONCE = 1000
 
