@@ -8,7 +8,7 @@ from vaultd.layout.places import NOTES
 from vaultd.librarian.survey import Survey, current, read_mark
 from vaultd.librarian.traces import SEPARATOR, traces_of
 from vaultd.librarian.verbs import VERBS
-from vaultd.librarian.verbs.call import Allowance, Call, LeaveQueued, SharedCards, seen_changes
+from vaultd.librarian.verbs.call import Allowance, Call, LeaveQueued, seen_changes
 from vaultd.librarian.verdicts import Outcome, Showing, Verdict, opening
 from vaultd.memory.batch import Batch
 from vaultd.memory.ledger_format import Deed
@@ -33,13 +33,12 @@ def apply(batch: Batch, survey: Survey, ruling: Ruling, allowance: Allowance) ->
     edited = {
         each for each, shown in {**showing.beside, **showing.items}.items() if not _unchanged(batch, survey, shown)
     }
-    cards = SharedCards(batch)
     for verdict in ruling.verdicts:
         mark = batch.mark()
         text = next((opening(showing.items[each]) for each in verdict.ids if each in showing.items), "")
         try:
             with batch.all_or_none():
-                call = Call(batch, survey, showing, verdict, _named(batch, ruling, verdict, edited), allowance, cards)
+                call = Call(batch, survey, showing, verdict, _named(batch, ruling, verdict, edited), allowance)
                 detail = VERBS[verdict.verb](call)
         except _REFUSALS as refusal:
             if isinstance(refusal, LeaveQueued):

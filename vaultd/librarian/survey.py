@@ -56,6 +56,7 @@ class Survey:
         ]
         self.promoted = {one_line(each.body) for each in self.memories if each.properties.text("promoted")}
         """The texts that `sort` has sent toward the self sheet, in this run too."""
+        self._cards: tuple[Shelf, Cards] | None = None
         self._unknown_names: dict[str, bool] = {}
         self._queues: dict[str, deque[Record]] = {}
         self._read_back: set[str] = set()
@@ -75,6 +76,16 @@ class Survey:
     @cached_property
     def _name_counts(self) -> dict[str, int]:
         return count_names(memory.body for memory in self.memories)
+
+    def cards(self, shelf: Shelf) -> Cards:
+        """Read once for each draft or write, and not for each verdict."""
+        if self._cards is None or self._cards[0] is not shelf:
+            self._cards = (shelf, Cards(shelf))
+        return self._cards[1]
+
+    def forget_cards(self) -> None:
+        """Call on making a card, which is dropped again if its verdict is refused."""
+        self._cards = None
 
     def is_new_and_recurring(self, name: str, cards: Cards) -> bool:
         """Whether several memories use a name that is no entity's. Comparing it with them all is done once."""

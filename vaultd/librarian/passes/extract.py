@@ -11,7 +11,6 @@ from vaultd.librarian.stage import SHOWN_LENGTH, Schema, Stage, by_id, choice_of
 from vaultd.librarian.survey import Survey
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import Cards
 from vaultd.memory.text import MAX_NAME, cut
 
 _KNOWN_SHOWN = 40
@@ -28,7 +27,7 @@ def _excerpt(record: Record) -> str:
 
 
 def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
-    known, cards = survey.known_facts, Cards(batch)
+    known, cards = survey.known_facts, survey.cards(batch)
     rivals = [
         rival
         for item in items
@@ -45,7 +44,7 @@ def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
 
 
 def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdict]:
-    cards = Cards(batch)
+    cards = survey.cards(batch)
     for item in showing.items.values():
         for claim in claims_in(item.body):
             rival = survey.known_facts.in_slot(cards.subject(claim.name) if claim.name else cards.owner, claim.slot)

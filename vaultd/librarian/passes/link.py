@@ -10,7 +10,6 @@ from vaultd.librarian.stage import Schema, Stage, by_id, choice_of, list_of, obj
 from vaultd.librarian.survey import Survey, current
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import Cards
 from vaultd.memory.mentions import Mentions
 from vaultd.memory.text import cut
 
@@ -20,7 +19,7 @@ _MOST_ENTITIES = 100
 
 
 def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
-    cards, nearness = Cards(batch), survey.nearness
+    cards, nearness = survey.cards(batch), survey.nearness
     found = nearness.near(items, NEAR, NEIGHBOURS) if nearness else [[] for _ in items]
     near = [[now for each in others if (now := current(batch, each))] for others in found]
     named = Mentions(cards.all).in_text("\n".join(item.body for item in items))
@@ -41,7 +40,7 @@ def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
 
 
 def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdict]:
-    mentions = Mentions(Cards(batch).all)
+    mentions = Mentions(survey.cards(batch).all)
     for own, *others in showing.groups:
         text = showing.items[own].body
         if is_chatter(text):

@@ -13,7 +13,6 @@ from vaultd.librarian.stage import Schema, Stage, by_id, choice_of, list_of, obj
 from vaultd.librarian.survey import Survey
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import Cards
 from vaultd.memory.results import importance_of
 from vaultd.memory.sheet import SECTIONS
 from vaultd.memory.text import MAX_NAME, MEMORY_LENGTH
@@ -67,7 +66,7 @@ def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
 
 
 def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdict]:
-    cards = Cards(batch)
+    cards = survey.cards(batch)
     for item in showing.items.values():
         ids, text = (item.id,), item.body
         if is_chatter(text):

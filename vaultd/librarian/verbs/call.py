@@ -35,22 +35,6 @@ class Allowance:
         self.suggestions -= 1
 
 
-class SharedCards:
-    """A batch's cards, read once for all the verdicts of a ruling, and only if one needs them."""
-
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-        self._cards: Cards | None = None
-
-    def read(self) -> Cards:
-        self._cards = self._cards or Cards(self._batch)
-        return self._cards
-
-    def forget(self) -> None:
-        """Call on making a card, which is dropped again if its verdict is refused."""
-        self._cards = None
-
-
 @dataclass(frozen=True)
 class Call:
     batch: Batch
@@ -59,7 +43,10 @@ class Call:
     verdict: Verdict
     memories: list[Record]
     allowance: Allowance
-    cards: SharedCards
+
+    @property
+    def cards(self) -> Cards:
+        return self.survey.cards(self.batch)
 
     @property
     def memory(self) -> Record:

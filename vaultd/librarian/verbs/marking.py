@@ -43,7 +43,7 @@ def _period(written: str) -> Period:
 
 
 def set_links(call: Call) -> str:
-    batch, memory, cards = call.batch, call.memory, call.cards.read()
+    batch, memory, cards = call.batch, call.memory, call.cards
     shown = {**call.showing.beside, **call.showing.items}
     if not set(call.verdict.related) <= shown.keys() - {memory.id}:
         raise NotAllowed("A related memory was not shown in this batch")

@@ -20,7 +20,7 @@ def promote_memory(call: Call) -> str:
         return "toward the self sheet"
     if verdict.layer not in ("entities", "facts"):
         raise NotAllowed("A memory is promoted to `entities` or `self`")
-    cards = call.cards.read()
+    cards = call.cards
     subject = _subject(call, cards)
     if subject.card is None and verdict.entity and subject.id != cards.owner.id:
         # A card of that name may be private, or have been retired by a person. Either way a person decides.
@@ -32,7 +32,7 @@ def promote_memory(call: Call) -> str:
                 return ""
             call.allowance.spend_suggestion()
             return f"proposed the entity {subject.name}"
-        call.cards.forget()
+        call.survey.forget_cards()
         subject = make_card(batch, cards, subject.name, verdict.kind or "other")
     if subject.card and subject.id not in {cards.subject(name).id for name in memory.properties.texts("about")}:
         batch.edit(memory, {"about": [*memory.properties.texts("about"), subject.link]})
@@ -56,7 +56,7 @@ def propose_fact(call: Call) -> str:
     passage = one_line(call.verdict.passage)
     if len(passage) < 4 or fold(passage) not in fold(one_line(call.memory.body)):
         raise NotAllowed("Its passage is not in the text")
-    return _propose(call, _subject(call, call.cards.read()), passage)
+    return _propose(call, _subject(call, call.cards), passage)
 
 
 def _subject(call: Call, cards: Cards) -> Subject:

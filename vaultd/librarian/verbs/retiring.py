@@ -71,7 +71,7 @@ def atomize_memory(call: Call) -> str:
     inherited = {name: value for name, value in _inherited(memory).items() if name not in ("related", "recurring")}
     # A date that the librarian read in one part is not every part's.
     dropped = dict.fromkeys(("date", "date_end")) if memory.properties.text("date") == own_date(memory) else {}
-    for part, about in zip(parts, _about_each(call.cards.read(), memory, parts), strict=True):
+    for part, about in zip(parts, _about_each(call.cards, memory, parts), strict=True):
         made = _successor(call, [memory], part, {**inherited, **dropped, "about": about or None}, part)
         batch.edit(made, {"tended": stamp(made, "sort")})
     _retire(call, [memory], "split")
