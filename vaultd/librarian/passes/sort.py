@@ -13,7 +13,6 @@ from vaultd.librarian.stage import Schema, Stage, by_id, choice_of, list_of, obj
 from vaultd.librarian.survey import Survey
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
-from vaultd.memory.cards import Cards
 from vaultd.memory.results import importance_of
 from vaultd.memory.sheet import SECTIONS
 from vaultd.memory.text import MAX_NAME, MEMORY_LENGTH
@@ -53,7 +52,6 @@ _SEPARATOR = re.compile(rf"\n(?=[-*+] )|(?<=[.!?])\s+(?={_NEW_SUBJECT})")
 _LEANING = any_word(
     "he, she, it, they, this, that, these, those, his, her, their, then, so, but, because, and", re.IGNORECASE
 )
-_RECURRING_NAME = 3
 _ACTIONS = ("keep", "split", "entity", "self", "retire")
 
 
@@ -68,7 +66,7 @@ def _show(batch: Batch, survey: Survey, items: Sequence[Record]) -> Showing:
 
 
 def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdict]:
-    cards = Cards(batch)
+    cards = survey.cards(batch)
     for item in showing.items.values():
         ids, text = (item.id,), item.body
         if is_chatter(text):
@@ -86,11 +84,7 @@ def _by_rules(batch: Batch, survey: Survey, showing: Showing) -> Iterator[Verdic
             if claim.name and cards.find(claim.name):
                 yield Verdict("promote_memory", ids, layer="entities", entity=claim.name, content=claim.lasting)
         for name in names_in(text[:4000]):
-            if (
-                survey.name_counts.get(name, 0) >= _RECURRING_NAME
-                and not cards.subject(name).card
-                and not cards.resembling(name)
-            ):
+            if survey.is_new_and_recurring(name, cards):
                 yield Verdict("promote_memory", ids, layer="entities", entity=name, unsure=True)
 
 

@@ -8,6 +8,7 @@ from vaultd.librarian.survey import Survey, stamp_name
 from vaultd.librarian.tended import stamp
 from vaultd.librarian.verdicts import Showing, Verdict
 from vaultd.memory.batch import Batch
+from vaultd.memory.cards import Cards
 from vaultd.memory.stamps import missing_stamps
 from vaultd.notes.edits import Changes
 
@@ -42,6 +43,10 @@ class Call:
     verdict: Verdict
     memories: list[Record]
     allowance: Allowance
+
+    @property
+    def cards(self) -> Cards:
+        return self.survey.cards(self.batch)
 
     @property
     def memory(self) -> Record:
