@@ -25,7 +25,7 @@ NOTES = {
     "Crowd/Pets.md": crowd(6, passages=50) + "\n\n# Also\n\nThe veterinarian vaccinated our kitten and puppy.",
     "Memory/Conversations/talk.md": crowd(7, "kayak", 600, 4),
     "Secret.md": f"---\nprivate: true\n---\n{crowd(8, 'lantern lantern')}",
-    "Recent.md": f"---\ndate: {date.today() - timedelta(7)}\n---\n{crowd(9, 'budget', 1)}",
+    "Recent.md": f"---\ndate: {date.today() - timedelta(7)}\n---\n{crowd(9, 'budget', 12, 12)}",
     "Boat.md": crowd(10, "kayak", 1),
     "Open.md": crowd(11, "lantern", 1),
     "Quoted.md": "Long ago, ladder river copper pencil window winter was a password that nobody could keep in mind.",

@@ -66,11 +66,7 @@ class Store:
 
     def refresh_keywords(self) -> set[int]:
         """Follow Whoosh's latest commit, and return the keys of the searchable notes, all of which it must hold."""
-        try:
-            checksums = dict(json.loads(self.catalog.meta("checksums") or "{}"))
-        except (ValueError, TypeError) as error:
-            raise IndexDamaged("The index is damaged (its checksums cannot be read)") from error
-        self.keywords.refresh(checksums)
+        self._follow_whoosh()
         keys = self.catalog.searchable_keys()
         if not keys <= self.keywords.keys():
             raise IndexDamaged("The index is damaged (notes are missing from its keywords)")
@@ -94,7 +90,7 @@ class Store:
 
     def merge(self) -> bool:
         """Do one step of housekeeping, if one is due. Hold the write lock."""
-        self.refresh_keywords()
+        self._follow_whoosh()
         merged = self.keywords.merge()
         if merged:
             self._keep_checksums()
@@ -110,6 +106,13 @@ class Store:
 
     def segments(self) -> Mapping[str, Segment]:
         return self.keywords.segments
+
+    def _follow_whoosh(self) -> None:
+        try:
+            checksums = dict(json.loads(self.catalog.meta("checksums") or "{}"))
+        except (ValueError, TypeError) as error:
+            raise IndexDamaged("The index is damaged (its checksums cannot be read)") from error
+        self.keywords.refresh(checksums)
 
     def _keep_checksums(self) -> None:
         self.catalog.set_meta("checksums", json.dumps(self.keywords.checksums()))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vaultd.index.model import Floats, Model
+from vaultd.index.arrays import Floats
+from vaultd.index.model import Model
 from vaultd.index.record import Record
 from vaultd.librarian.shortlists import Shortlists
 from vaultd.librarian.time_phrases import without_times

@@ -70,7 +70,7 @@ def open_proposals(shelf: Shelf) -> list[Record]:
     everything = shelf.with_role("proposal")
     decided = {record.id for record in everything if record.archived}
     waiting = (record for record in everything if record.id not in decided and record.body)
-    return by_age(record for record in waiting if not (shelf.view.dark and _is_from_dark(shelf, record)))
+    return by_age(record for record in waiting if not (shelf.view.dark and is_from_dark(shelf, record)))
 
 
 def proposal_of(record: Record) -> Proposal:
@@ -133,7 +133,7 @@ def is_from_private(shelf: Shelf, record: Record) -> bool:
     return any(map(shelf.is_private, [record, *_sources(shelf, record)]))
 
 
-def _is_from_dark(shelf: Shelf, record: Record) -> bool:
+def is_from_dark(shelf: Shelf, record: Record) -> bool:
     return any(shelf.view.is_dark(source.path) for source in _sources(shelf, record))
 
 

@@ -14,7 +14,7 @@ from vaultd.index.scanner import MAX_FILE_BYTES, scan
 from vaultd.layout.places import MEMORY, VERSIONS, original_of, scope_folder
 from vaultd.layout.rules import is_note, is_original
 from vaultd.memory.mind import Mind
-from vaultd.memory.proposals import _is_from_dark
+from vaultd.memory.proposals import is_from_dark
 from vaultd.memory.shelf import Shelf
 from vaultd.notes.edits import edit_note, new_note
 from vaultd.notes.encoding import MAX_NOTE_BYTES, decode
@@ -97,7 +97,7 @@ def _choose(shelf: Shelf, layer: str | None, notices: list[str]) -> dict[str, st
 
 def _quoting_dark_layers(shelf: Shelf) -> set[str]:
     """The paths of such proposals, decided ones too, and of their replaced texts."""
-    proposals = [each for each in shelf.with_role("proposal") if shelf.view.dark and _is_from_dark(shelf, each)]
+    proposals = [each for each in shelf.with_role("proposal") if shelf.view.dark and is_from_dark(shelf, each)]
     ids = {each.id for each in proposals}
     versions = [each for each in shelf.everything(VERSIONS) if each.properties.text("version_of") in ids]
     return {each.path for each in (*proposals, *versions)}
