@@ -16,6 +16,7 @@ from vaultd.librarian.tended import seen_by
 from vaultd.memory import sheet
 from vaultd.memory.cards import Cards
 from vaultd.memory.ledger import lines_of
+from vaultd.memory.results import is_standing_note
 from vaultd.memory.shelf import Shelf, by_age
 from vaultd.memory.standing import replaced_mark
 from vaultd.memory.text import one_line
@@ -154,7 +155,7 @@ class Survey:
     def _is_on(self, shelf: Shelf, stage: str) -> bool:
         if stamp_name(stage) != "self":
             return True
-        written = any(shelf.stands(each) and not sheet.is_standing_note(each) for each in shelf.everything("self"))
+        written = any(shelf.stands(each) and not is_standing_note(each) for each in shelf.everything("self"))
         return written == (stage == "self_tend")
 
     def _unverified(self, shelf: Shelf) -> list[Record]:

@@ -9,8 +9,7 @@ from vaultd.memory.archive import version_reason
 from vaultd.memory.batch import Batch
 from vaultd.memory.ledger import lines_of
 from vaultd.memory.mind import Mind
-from vaultd.memory.results import Receipt, receipt
-from vaultd.memory.results import is_standing_note as is_standing_note
+from vaultd.memory.results import Receipt, is_standing_note, receipt
 from vaultd.memory.sheet_watch import Seen, archive_replaced_sections, remember_sections
 from vaultd.memory.shelf import Shelf
 from vaultd.memory.text import checked_line, checked_text

@@ -6,6 +6,7 @@ from vaultd.librarian.verbs.call import NO_MORE_PROPOSALS, Call, LeaveQueued
 from vaultd.memory import sheet
 from vaultd.memory.cards import Cards, Subject, make_card
 from vaultd.memory.proposals import propose
+from vaultd.memory.results import is_standing_note
 from vaultd.memory.text import MEMORY_LENGTH, checked_line, cut, link_to, one_line, optional_line
 from vaultd.notes.names import name_key
 
@@ -42,7 +43,7 @@ def promote_memory(call: Call) -> str:
 def set_section(call: Call) -> str:
     batch, name = call.batch, name_key(checked_line(call.verdict.section, "section's name"))
     for record in batch.everything("self"):
-        named = batch.stands(record) and sheet.section_name(record) == name and not sheet.is_standing_note(record)
+        named = batch.stands(record) and sheet.section_name(record) == name and not is_standing_note(record)
         shown = record.id in call.showing.beside or call.survey.has_written(record) or not batch.is_stored(record)
         if named and not shown:
             raise NotAllowed("That section was not shown")
