@@ -104,9 +104,6 @@ class Catalog:
     def searchable_keys(self) -> set[int]:
         return {key for (key,) in self.rows(f"SELECT key FROM files WHERE {_SEARCHABLE}")}
 
-    def keys_in(self, layer: str) -> set[int]:
-        return {key for (key,) in self.rows("SELECT key FROM files WHERE layer = ?", layer)}
-
     def listings(self, keys: Iterable[int] | None = None) -> list[Listing]:
         query = f"SELECT {', '.join(Listing._fields)} FROM files WHERE +{_SEARCHABLE}"
         rows = self.rows(query) if keys is None else self.rows(f"{query} AND key {AMONG}", json.dumps([*keys]))

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from vaultd.errors import IndexDamaged, NoVault
 from vaultd.index.catalog import Catalog
+from vaultd.index.plan import Plan, plan_update
 from vaultd.index.progress import Progress, notice
 from vaultd.index.store import Store, current_build, has_builds
-from vaultd.index.update import Plan, carry_out, plan_update
+from vaultd.index.update import carry_out
 from vaultd.layout.locate import require_folder
 from vaultd.layout.rules import Rules
 from vaultd.layout.state import State

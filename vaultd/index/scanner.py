@@ -95,6 +95,16 @@ def read_file(root: Path, path: str, *, large: bool = False) -> bytes:
         raise ReadFailed(f"The file cannot be read: {error.strerror}") from None
 
 
+def read_or_cause(root: Path, path: str) -> bytes | UnreadableNote | None:
+    """The bytes, why they cannot be had, or None if the file has gone."""
+    try:
+        return read_file(root, path)
+    except FileNotFoundError:
+        return None
+    except UnreadableNote as error:
+        return error
+
+
 def _identity(root: Path) -> tuple[int, int]:
     try:
         status = root.stat()

@@ -2,18 +2,18 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultd.errors import ReadFailed, UnreadableNote
+from vaultd.errors import UnreadableNote
 from vaultd.index.ancestors import keep_ancestors
-from vaultd.index.catalog import Catalog
 from vaultd.index.entry import Entry, embedded_texts, prepare, version_key
+from vaultd.index.plan import Plan
 from vaultd.index.progress import Progress
-from vaultd.index.scanner import UNSETTLED, read_file, scan
+from vaultd.index.scanner import read_or_cause, scan
 from vaultd.index.second_core import batches_ahead
 from vaultd.index.store import Store
 from vaultd.layout.machine import device_name
@@ -35,53 +35,6 @@ _PDF_SECONDS = 10
 """The longest that one PDF may hold up the others."""
 _PDF_BATCH_SECONDS = 2
 """PDFs can take long for few characters, so their batches end by the clock too."""
-
-
-@dataclass
-class Plan:
-    """What differs between the files and the catalog."""
-
-    changed: dict[str, str] = field(default_factory=dict)
-    """Paths with new content, and their signatures."""
-    touched: dict[str, str] = field(default_factory=dict)
-    """Paths with the same content and a new signature."""
-    removed: list[str] = field(default_factory=list)
-    strays: list[str] | None = None
-    """The memory's conflict copies and spare files, if they are not the ones that the catalog lists."""
-
-    def __bool__(self) -> bool:
-        return bool(self.changed or self.touched or self.removed or self.strays is not None)
-
-
-def plan_update(root: Path, rules: Rules, store: Store, paths: Iterable[str] | None, *, thorough: bool = False) -> Plan:
-    """`thorough` reads every file instead of trusting sizes and times."""
-    paths = None if paths is None else list(paths)
-    known = store.catalog.known(paths)
-    seen = scan(root, rules, paths)
-    found, listed = seen.signatures, listed_strays(store.catalog)
-    strays = {path for path in (*seen.conflicts, *seen.spares) if under_memory(path)}
-    strays |= set() if paths is None else set(listed).difference(paths)
-    plan = Plan(removed=sorted(known.keys() - found.keys()), strays=None if strays == set(listed) else sorted(strays))
-    for path, signature in found.items():
-        key, before = known.get(path, (0, ""))
-        if signature == before and signature != UNSETTLED and not thorough:
-            continue
-        data = _read(root, path) if key else b""
-        if data is None:
-            plan.removed.append(path)
-        elif not key or version_key(path, data, rules) != key:
-            plan.changed[path] = signature
-        elif signature != before and not isinstance(data, ReadFailed):
-            plan.touched[path] = signature
-    return plan
-
-
-def listed_strays(catalog: Catalog) -> list[str]:
-    """They are not indexed, but listing them changes the catalog, and that is what wakes the tender."""
-    try:
-        return [path for path in json.loads(catalog.meta("strays") or "[]") if isinstance(path, str)]
-    except (ValueError, TypeError):
-        return []
 
 
 def carry_out(
@@ -138,7 +91,7 @@ def _batches(plan: Plan, root: Path, rules: Rules, progress: Progress) -> Iterat
 def _note_batches(paths: Sequence[str], root: Path, rules: Rules) -> Iterator[list[Entry]]:
     batch, room = list[Entry](), _FIRST_BATCH
     for path in paths:
-        batch.append(_prepared(path, _read(root, path) or b"", rules))
+        batch.append(_prepared(path, read_or_cause(root, path) or b"", rules))
         room -= len(batch[-1].record.text) + 200
         if room <= 0:
             yield batch
@@ -151,7 +104,7 @@ def _attachment_batches(paths: Sequence[str], root: Path, rules: Rules) -> Itera
     batch, room, due = list[Entry](), _BATCH, time.monotonic() + _PDF_BATCH_SECONDS
     with PdfReader(_PDF_SECONDS) as pdfs:
         for path in paths:
-            batch.append(_prepared(path, _read(root, path) or b"", rules, pdfs))
+            batch.append(_prepared(path, read_or_cause(root, path) or b"", rules, pdfs))
             room -= len(batch[-1].record.text)
             if room <= 0 or time.monotonic() > due:
                 yield batch
@@ -160,20 +113,11 @@ def _attachment_batches(paths: Sequence[str], root: Path, rules: Rules) -> Itera
         yield batch
 
 
-def _read(root: Path, path: str) -> bytes | UnreadableNote | None:
-    try:
-        return read_file(root, path)
-    except FileNotFoundError:
-        return None
-    except UnreadableNote as error:
-        return error
-
-
 def _current(entry: Entry, root: Path, rules: Rules) -> Entry | None:
     path = entry.record.path
     if is_attachment(path):
         return entry  # too slow to read again under the lock; if it has changed, so has its signature
-    data = _read(root, path)
+    data = read_or_cause(root, path)
     if data is None:
         return None
     return entry if version_key(path, data, rules) == entry.record.key else _prepared(path, data, rules)

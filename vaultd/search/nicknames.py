@@ -3,9 +3,9 @@
 from vaultd.index.arrays import Mask
 from vaultd.index.snapshot import Snapshot
 from vaultd.index.terms import words
+from vaultd.search.expansion import MOST_WORDS
 
 _LONGEST_NAME = 4
-_MOST_WORDS = 64
 
 
 def other_names(snapshot: Snapshot, text: str, visible: Mask) -> dict[str, list[str]]:
@@ -13,7 +13,7 @@ def other_names(snapshot: Snapshot, text: str, visible: Mask) -> dict[str, list[
     cards = visible & snapshot.in_layer("entities")
     if not cards.any():
         return {}
-    written = words(text)[:_MOST_WORDS]
+    written = words(text)[:MOST_WORDS]
     runs = {" ".join(written[at : at + size]) for at in range(len(written)) for size in range(1, _LONGEST_NAME + 1)}
     found: dict[str, list[str]] = {}
     for key, name, other in snapshot.store.catalog.names_beside(runs):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from vaultd.errors import UnreadableNote
 from vaultd.index.entry import read_record
+from vaultd.index.plan import listed_strays
 from vaultd.index.record import Record
 from vaultd.index.scanner import read_file
-from vaultd.index.update import listed_strays
 from vaultd.layout.places import VERSIONS, folder_of, original_of
 from vaultd.layout.rules import is_note
 from vaultd.memory.batch import Batch, version_path

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from vaultd.errors import UnreadableNote
+from vaultd.index.plan import listed_strays
 from vaultd.index.scanner import read_file
-from vaultd.index.update import listed_strays
 from vaultd.layout.places import MEMORY
 from vaultd.memory.batch import Batch
 from vaultd.notes.writer import Writer, is_spare

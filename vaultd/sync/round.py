@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from vaultd.errors import BadSettings, Busy, EditedMeanwhile, NoVault, ReadOnly, VaultError, WriteFailed
 from vaultd.index.ancestors import drop_orphans
+from vaultd.index.plan import Plan, listed_strays
 from vaultd.index.progress import notice
 from vaultd.index.record import Record
-from vaultd.index.update import Plan, listed_strays
 from vaultd.layout.machine import device_name
 from vaultd.layout.places import DEFAULT_SCOPE, MEMORY, scope_folder
 from vaultd.layout.view import list_scopes

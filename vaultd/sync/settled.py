@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from vaultd.index.catalog import Catalog
-from vaultd.index.update import listed_strays
+from vaultd.index.plan import listed_strays
 from vaultd.layout.places import MEMORY
 
 IN_MEMORY = f"path > '{MEMORY}/' AND path < '{MEMORY}0'"
