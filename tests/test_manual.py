@@ -11,7 +11,7 @@ import pytest
 
 from vaultd import Vault
 from vaultd.agents.mcp.toolsets import TOOLSETS
-from vaultd.cli.main import root
+from vaultd.cli.root import root
 from vaultd.layout.settings import NAMES
 
 PROJECT = Path(__file__).resolve().parent.parent

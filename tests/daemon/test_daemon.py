@@ -24,7 +24,7 @@ def sees(cli):
 
 
 def answers(folder):
-    return ask(state_folder(folder.path), None, "search", {"query": "x"}) is not None
+    return ask(folder.path, None, "search", {"query": "x"}, print) is not None
 
 
 def test_it_follows_every_way_of_saving(folder, daemons, sees, cli, tmp_path):
@@ -142,7 +142,7 @@ def test_without_unix_sockets_it_listens_on_loopback_and_wants_the_token(folder,
     file = state_folder(folder.path) / ADDRESS_FILE
     with Server(Index(folder.path, State(folder.path), no_progress)) as server:
         assert (server.server_address[0], answers(folder)) == ("127.0.0.1", True)
-        assert ask(file.parent, None, "repair", {}) is None
+        assert ask(folder.path, None, "repair", {}, print) is None
         file.write_text(json.dumps(json.loads(file.read_text()) | {"token": "wrong"}))
         assert not answers(folder)
 

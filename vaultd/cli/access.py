@@ -1,6 +1,5 @@
 """Reach the vault for a command: through the daemon if it can answer, else directly."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from vaultd.cli.options import shared
 from vaultd.cli.progress_bar import ProgressBar
 from vaultd.cli.terminal import tell
 from vaultd.daemon.client import ask
-from vaultd.layout.locate import find_vault, state_folder
+from vaultd.layout.locate import find_vault
 
 if TYPE_CHECKING:
     from vaultd.vault import Vault
@@ -48,10 +47,5 @@ def open_vault(root: Path | None = None, scope: str | None = None) -> "Vault":
 
 def ask_daemon(method: str, arguments: dict[str, Any]) -> Any:
     """The result as JSON values, or None if the command must work alone."""
-    scope = shared("scope") or os.environ.get("VAULTD_SCOPE")
-    reply = ask(state_folder(find_vault(shared("vault"))), scope, method, arguments)
-    if reply is None:
-        return None
-    for notice in reply[1]:
-        tell(notice)
-    return reply[0]
+    alone = click.get_current_context().obj
+    return None if alone else ask(find_vault(shared("vault")), shared("scope"), method, arguments, tell)

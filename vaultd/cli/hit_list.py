@@ -1,38 +1,64 @@
-"""Print hits for a person."""
+"""Print hits, each given as the fields of a `Hit`, which is how the daemon sends them."""
 
+import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from vaultd.cli.terminal import obsidian_link, one_line, safe, say, styled
-from vaultd.search.hits import Hit
+from vaultd.cli.terminal import obsidian_link, one_line, safe, say, say_json, styled, tell
+
+_ALWAYS = ("id", "path", "line", "title", "text", "layer", "scope", "date", "score")
 
 
-def print_hits(hits: Sequence[Hit], root: Path) -> None:
+def report_hits(
+    hits: Sequence[Mapping[str, Any]], root: Path, asked: Mapping[str, Any], *, as_json: bool, explain: bool = False
+) -> int:
+    """Returns the exit status. `asked` are the search's arguments."""
+    if as_json:
+        hidden = {"matches"} if explain else {"matches", "explanation"}
+        say_json([{key: hit[key] for key in hit if key in _ALWAYS or (hit[key] and key not in hidden)} for hit in hits])
+    elif hits:
+        print_hits(hits, root, explain=explain)
+    else:
+        tell(_nothing(root, asked))
+    return 0 if hits else 1
+
+
+def print_hits(hits: Sequence[Mapping[str, Any]], root: Path, *, explain: bool = False) -> None:
     width = max(shutil.get_terminal_size().columns - 2, 20) if sys.stdout.isatty() else None
     for number, hit in enumerate(hits):
-        if number:
-            say()
-        # Most memories have no title but their first words, and are changed by their id.
-        untitled = hit.path[:-3].endswith(hit.id) and hit.layer in ("events", "facts", "diary")
-        title = obsidian_link(styled(hit.id if untitled else one_line(hit.title), bold=True), root / hit.path)
-        place = f"{hit.path}:{hit.line}" if hit.path.lower().endswith(".md") else hit.path
-        details = (
-            place,
-            f"page {hit.page}" if hit.page else None,
-            hit.date,
-            "newer" * hit.newer,
-            hit.via and f"({hit.via})",
-        )
-        say(f"{title}  {styled(one_line('  '.join(filter(None, details))), dim=True)}")
-        text = safe(hit.text)
-        for start, end in _lines(text, width):
-            say(f"  {_highlighted(text, start, end, hit.matches)}")
-        if hit.explanation:
-            parts = ", ".join(f"{name} {value:+.2f}" for name, value in hit.explanation.items())
-            say(styled(f"  = {hit.score:.2f}: {parts}", dim=True))
+        lines, text = [""] * bool(number) + [_heading(hit, root)], safe(hit["text"])
+        lines += [f"  {_highlighted(text, start, end, hit['matches'])}" for start, end in _lines(text, width)]
+        if explain and hit["explanation"]:
+            parts = ", ".join(f"{name} {value:+.2f}" for name, value in hit["explanation"].items())
+            lines.append(styled(f"  = {hit['score']:.2f}: {parts}", dim=True))
+        say("\n".join(lines))
+
+
+def _heading(hit: Mapping[str, Any], root: Path) -> str:
+    path = hit["path"]
+    # Most memories have no title but their first words, and are changed by their id.
+    untitled = path[:-3].endswith(hit["id"]) and hit["layer"] in ("events", "facts", "diary")
+    title = obsidian_link(styled(hit["id"] if untitled else one_line(hit["title"]), bold=True), root / path)
+    details = (
+        f"{path}:{hit['line']}" if path.lower().endswith(".md") else path,
+        hit["page"] and f"page {hit['page']}",
+        hit["date"],
+        "newer" * hit["newer"],
+        hit["via"] and f"({hit['via']})",
+    )
+    return f"{title}  {styled(one_line('  '.join(filter(None, details))), dim=True)}"
+
+
+def _nothing(root: Path, asked: Mapping[str, Any]) -> str:
+    if absent := [folder for folder in asked.get("folder", ()) if not (root / folder).is_dir()]:
+        return f"Nothing found. The vault has no folder {absent[0]}."
+    if not asked.get("exact") and (dashed := re.search(r"(?<!\S)-[^\W\d]\S*", asked["query"])):
+        return f"Nothing found. {dashed[0]} leaves out the notes with that word; use --exact to search for it."
+    return "Nothing found."
 
 
 def _lines(text: str, width: int | None) -> Iterator[tuple[int, int]]:

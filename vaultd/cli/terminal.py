@@ -1,19 +1,16 @@
-"""Print for people and for programs. Text from notes is shown, never obeyed, by the terminal."""
+"""Print for people and for programs. Text from notes is shown, never obeyed, by the terminal.
 
-import dataclasses
+A plain search prints through this module without loading click or dataclasses.
+"""
+
 import json
 import os
 import re
 import sys
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TextIO
 from urllib.parse import quote
-
-import click
-
-from vaultd.cli.options import shared
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -33,8 +30,10 @@ def is_fancy() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
-def styled(text: str, **style: Any) -> str:
-    return click.style(text, **style) if text and is_fancy() else text
+def styled(text: str, *, fg: Literal["yellow", "cyan"] | None = None, bold: bool = False, dim: bool = False) -> str:
+    codes = {33: fg == "yellow", 36: fg == "cyan", 1: bold, 2: dim}
+    start = "".join(f"\x1b[{code}m" for code, wanted in codes.items() if wanted)
+    return f"{start}{text}\x1b[0m" if text and is_fancy() else text
 
 
 def obsidian_link(label: str, file: Path) -> str:
@@ -47,21 +46,27 @@ def obsidian_link(label: str, file: Path) -> str:
 def say(text: str = "") -> None:
     """Print part of the result. Any text from a user in it has been through `safe` or `one_line`."""
     try:
-        click.echo(text, color=True)
+        _print(text, sys.stdout)
     except BrokenPipeError:  # `| head` has seen enough, which is no failure
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(text: str) -> None:
     """Print a notice, as one line."""
-    click.echo(one_line(text), err=True)
+    _print(one_line(text), sys.stderr)
+
+
+def say_json(result: object) -> None:
+    text = json.dumps(result, ensure_ascii=False, indent=2, default=_plain)
+    say(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def report(result: object, for_people: Callable[[], object]) -> None:
     """Print the result as JSON if that was asked for."""
+    from vaultd.cli.options import shared
+
     if shared("json"):
-        text = json.dumps(result, ensure_ascii=False, indent=2, default=_plain)
-        say(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        say_json(result)
     else:
         for_people()
 
@@ -74,5 +79,16 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
+def _print(text: str, stream: TextIO | None) -> None:
+    if sys.platform == "win32":
+        import click  # it knows how to show colours on the console
+
+        click.echo(text, stream, color=True)
+    elif stream:
+        print(text, file=stream, flush=True)
+
+
 def _plain(value: Any) -> object:
-    return value.isoformat() if isinstance(value, date) else dataclasses.asdict(value)
+    from dataclasses import asdict, is_dataclass
+
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value.isoformat()

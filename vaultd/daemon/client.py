@@ -1,12 +1,15 @@
 """Ask a running daemon. This is on the path of every search, so it imports next to nothing."""
 
 import json
+import os
 import socket
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from vaultd import __version__
 from vaultd.errors import VaultError
+from vaultd.layout.locate import state_folder
 
 ADDRESS_FILE = "daemon.json"
 """In the state folder: where the daemon listens, and the token that a request must carry."""
@@ -14,8 +17,9 @@ ADDRESS_FILE = "daemon.json"
 _PATIENCE = 5
 
 
-def ask(state: Path, scope: str | None, method: str, arguments: dict[str, Any]) -> tuple[Any, list[str]] | None:
-    """The result and the notices, or None if no daemon of this version answers in time."""
+def ask(root: Path, scope: str | None, method: str, arguments: dict[str, Any], tell: Callable[[str], None]) -> Any:
+    """The result as JSON values, or None if no daemon of this version answers in time. Its notices go to `tell`."""
+    state, scope = state_folder(root), scope or os.environ.get("VAULTD_SCOPE")
     try:
         found = json.loads((state / ADDRESS_FILE).read_bytes())
         if found["version"] != __version__:
@@ -30,6 +34,8 @@ def ask(state: Path, scope: str | None, method: str, arguments: dict[str, Any]) 
                 reply = json.loads(stream.readline())
         if "cause" in reply:
             raise VaultError(reply["cause"], reply["remedy"])
-        return reply["result"], reply["notices"]
+        for notice in reply["notices"]:
+            tell(notice)
+        return reply["result"]
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None

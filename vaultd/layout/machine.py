@@ -4,21 +4,18 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
 from vaultd.errors import BadSettings, UnreadableNote, WriteFailed
-from vaultd.notes.encoding import decode
 
 
-@dataclass(frozen=True)
-class MachineSettings:
-    model: str | None = None
+class MachineSettings(NamedTuple):
+    model: str | None
     """A model2vec name or folder, "none" for keywords only, or None for the default."""
-    values: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Any]
     """The whole file, for the features that keep a table of their own in it."""
 
 
@@ -37,13 +34,15 @@ def models_folder() -> Path:
 
 
 def machine_settings() -> MachineSettings:
-    import tomllib  # a search through the daemon never needs it
+    import tomllib  # a search through the daemon never needs these
+
+    from vaultd.notes.encoding import decode
 
     file = config_file()
     try:
         values = tomllib.loads(decode(file.read_bytes()).text)
     except (FileNotFoundError, NotADirectoryError):
-        return MachineSettings()
+        return MachineSettings(None, {})
     except (OSError, UnreadableNote, tomllib.TOMLDecodeError) as error:
         raise BadSettings(f"{file} cannot be read as TOML: {error}") from None
     model = values.get("model")

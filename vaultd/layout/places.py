@@ -1,7 +1,7 @@
 """The only mapping between a path and its scope, layer and state."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from vaultd.notes.names import nfc
 
@@ -46,8 +46,7 @@ _CONFLICT_COPY = re.compile(
 _TEMPORARY = re.compile(r"~syncthing~|~\$|#.*#$")
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A file belongs to a layer, which search returns, or else has a role in running the memory."""
 
     scope: str

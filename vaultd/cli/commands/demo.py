@@ -50,7 +50,8 @@ def main(folder: str | None) -> None:
         say(f"Made a sample vault in {one_line(str(root))}. Obsidian can open it.")
         for point, query in SEARCHES:
             say(f"\n{styled(f'# {point}', dim=True)}\n{styled(f'$ vaultd search {shlex.quote(query)}', fg='cyan')}")
-            print_hits(found[query], root) if found[query] else say("Nothing found: this search needs the model.")
+            hits = list(map(vars, found[query]))
+            print_hits(hits, root) if hits else say("Nothing found: this search needs the model.")
         say(f"\n{styled('# What an agent is told as it wakes up', dim=True)}\n{styled('$ vaultd wake', fg='cyan')}")
         say(briefing)
         say("\nThe facts are also in Memory/about-alex.md. Edit them there, and the memory follows.")

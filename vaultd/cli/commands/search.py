@@ -1,20 +1,14 @@
 """`vaultd search`."""
 
-import re
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from vaultd.cli.access import ask_daemon, open_vault
-from vaultd.cli.hit_list import print_hits
+from vaultd.cli.hit_list import report_hits
 from vaultd.cli.inputs import key_option, pairs
 from vaultd.cli.options import Command, shared
-from vaultd.cli.terminal import report, tell
 from vaultd.layout.locate import find_vault
-from vaultd.search.hits import Hit
-
-_ALWAYS = ("id", "path", "line", "title", "text", "layer", "scope", "date", "score")
 
 
 class _Search(Command):
@@ -56,20 +50,5 @@ def main(query: tuple[str, ...], where: tuple[str, ...], explain: bool, **option
     """
     arguments = {"query": " ".join(query), "where": pairs(where, "--where"), **options}
     answer = ask_daemon("search", arguments) if options["key"] is None else None  # a key stays in this process
-    hits = open_vault().search(**arguments) if answer is None else [Hit(**fields) for fields in answer]
-    hits = hits if explain else [replace(hit, explanation={}) for hit in hits]
-    rows = [
-        {name: value for name, value in vars(hit).items() if name in _ALWAYS or (name != "matches" and value)}
-        for hit in hits
-    ]
-    report(rows, lambda: print_hits(hits, find_vault(shared("vault"))) if hits else tell(_nothing(arguments)))
-    return 0 if hits else 1
-
-
-def _nothing(arguments: dict[str, Any]) -> str:
-    root = find_vault(shared("vault"))
-    if absent := [folder for folder in arguments["folder"] if not (root / folder).is_dir()]:
-        return f"Nothing found. The vault has no folder {absent[0]}."
-    if not arguments["exact"] and (dashed := re.search(r"(?<!\S)-[^\W\d]\S*", arguments["query"])):
-        return f"Nothing found. {dashed[0]} leaves out the notes with that word; use --exact to search for it."
-    return "Nothing found."
+    hits = list(map(vars, open_vault().search(**arguments))) if answer is None else answer
+    return report_hits(hits, find_vault(shared("vault")), arguments, as_json=shared("json"), explain=explain)
