@@ -23,7 +23,7 @@ OFF = {
     "nothing": {},
     "meaning": {"ranking.MEANING_WEIGHT": 0, "ranking.NOTE_MEANING_WEIGHT": 0},
     "similar words": {"expansion.SIMILAR_WORDS": 0},
-    "like spellings": {"expansion.LIKENESS_FLOOR": 2},
+    "like spellings": {"expansion.SPELLINGS": 0},
     "words close together": {"keyword_scores.NEAR_WEIGHT": 0},
     "the whole note": {"ranking.NOTE_WEIGHT": 0, "ranking.NOTE_MEANING_WEIGHT": 0},
     "neighbours": {f"ranking.{name}_WEIGHTS": dict.fromkeys((-2, -1, 1, 2), 0) for name in ("AROUND", "NEIGHBOUR")},

@@ -53,3 +53,14 @@ def test_a_daemon_that_did_not_answer_is_not_waited_for_twice(folder, cli, monke
     for module in (shortcut.__name__, "vaultd.cli.access"):
         monkeypatch.setattr(f"{module}.ask", lambda *request: asked.append(request))
     assert ("Monday" in cli.ok("search", "bicycle"), len(asked)) == (True, 1)
+
+
+def test_a_daemon_of_another_version_is_named_and_not_asked(folder, daemons, cli, monkeypatch):
+    folder.write("a.md", "Bicycle repair on Monday.")
+    daemon = daemons.start()
+    monkeypatch.setattr("vaultd.daemon.client.__version__", "9.9")
+    outcome = cli("search", "bicycle")
+    assert ("Monday" in outcome.out, outcome.err.count("Restart it.")) == (True, 1)
+    daemon.kill()
+    daemon.wait()
+    assert cli("search", "bicycle").err == ""

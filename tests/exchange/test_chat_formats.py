@@ -230,3 +230,11 @@ def test_a_note_that_holds_cursors_placeholders_is_only_added_to(bring, folder):
         Filer(batch, None).catch_up(Chat("cursor", "1", [Message(samples.role(n), t) for n, t in enumerate(said)]))
     bring(samples.cursor(*said, "c"))
     assert said_in(folder) == [*said, "c"]
+
+
+def test_a_fork_keeps_the_turns_that_its_original_has_since_replaced():
+    def chat(key, texts, copied=None):
+        return Chat("chatgpt", key, [Message("user", text) for text in texts], copied=copied)
+
+    fork, original = chat("b", ["Plan", "Lisbon", "Day four"], Copied("a", 2)), chat("a", ["Plan", "Oslo"])
+    assert [each.copied for each in forks.originals_first([fork, original])] == [None, Copied("a", 1)]

@@ -48,3 +48,25 @@ def test_shortlists_find_copies_among_common_words_and_neighbours_by_rare_ones(s
     copy, rare = nearness.near([records["a-copy"], records["a-rare"]], 0.1, 100)
     assert (copy[0].id, rare[0].id) == ("z-copy", "z-rare")
     assert len(copy) < 12
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_a_memory_made_private_while_batches_are_drafted_stays_off_the_self_sheet(shelves, alex, monkeypatch, batch):
+    count, secret = 4 * running.BATCH, (batch + 1) * running.BATCH - 1
+    monkeypatch.setattr(running, "_MEMORIES_A_ROUND", count)
+    for number in range(count):
+        text = "I value secrets." if number == secret else f"I value w{number}."
+        shelves.file(f"m{number:03}", text, at=f"{number // 60:02}:{number % 60:02}", promoted="values")
+    alex.sheet.set("values", "- Be kind.")
+    commit, file = running.Run.commit, f"Memory/Events/m{secret:03}.md"
+
+    def commit_after_the_owners_edit(run, rulings, *rest):
+        shown = (item.path for ruling in rulings for item in ruling.showing.items.values())
+        if file in shown:
+            shelves.folder.edit(file, "promoted:", "private: true\npromoted:")
+        return commit(run, rulings, *rest)
+
+    monkeypatch.setattr(running.Run, "commit", commit_after_the_owners_edit)
+    alex.librarian.run("self", all=True)
+    [section] = shelves.texts("Memory/Self")
+    assert ("private" in shelves.folder.read(file), "I value w" in section, "secrets" in section) == (True, True, False)

@@ -324,6 +324,7 @@ def test_accepting_an_entity_links_the_memories_that_name_it(shelves, cli, run, 
     cli.ok("review", "accept", proposal["id"], name)
     about = [shelves[each].get("about") for each in ("m000", "m001", "m002", "other", "secret")]
     assert (about, waiting("link")) == ([[f"[[{name}]]"]] * 3 + [None, None], 0)
+    assert cli.json("ledger", "--id", "m001")[0]["verb"] == "link"
 
 
 def test_self_makes_room_among_lines_that_the_same_run_promoted(shelves, run):

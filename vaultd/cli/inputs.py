@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
@@ -45,6 +45,11 @@ def key_option(purpose: str, *, new: bool = False) -> Callable[[F], F]:
 
     text = f"{purpose} With no value, it is taken from VAULTD_KEY or asked for."
     return click.option("--key", is_flag=False, flag_value=_ASK, metavar="[KEY]", callback=resolve, help=text)
+
+
+def among(names: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Shell completion that offers names without refusing others, as `click.Choice` would."""
+    return lambda _context, _parameter, begun: sorted(name for name in names if name.startswith(begun))
 
 
 def require_yes(question: str) -> None:

@@ -36,6 +36,8 @@ def run(arguments: list[str]) -> int:
         return 130
     except VaultError as error:
         message = str(error)
+    except UnicodeEncodeError as error:
+        message = f"A name cannot be written in this system's encoding, {error.encoding}. Set PYTHONUTF8=1."
     except OSError as error:
         message = (
             f"{error.strerror or error}: {error.filename or 'a file'}. Check the path, its permissions and the disk."

@@ -22,12 +22,13 @@ def ask(root: Path, scope: str | None, method: str, arguments: dict[str, Any], t
     state, scope = state_folder(root), scope or os.environ.get("VAULTD_SCOPE")
     try:
         found = json.loads((state / ADDRESS_FILE).read_bytes())
-        if found["version"] != __version__:
-            return None
         local = isinstance(found["address"], str)
         with socket.socket(socket.AF_UNIX if local else socket.AF_INET) as connection:
             connection.settimeout(_PATIENCE)
             connection.connect(found["address"] if local else ("127.0.0.1", found["address"]))
+            if found["version"] != __version__:
+                tell(f"The daemon is vaultd {found['version']}, not {__version__}, so it is not asked. Restart it.")
+                return None
             request = {"token": found["token"], "scope": scope, "method": method, "arguments": arguments}
             connection.sendall(json.dumps(request).encode() + b"\n")
             with connection.makefile("rb") as stream:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vaultd.daemon.chores import Ticker
 from vaultd.daemon.git_rounds import GitRounds
+from vaultd.daemon.heap import release_freed_memory, share_one_heap
 from vaultd.daemon.layer_syncs import LayerSyncs
 from vaultd.daemon.server import Server
 from vaultd.daemon.timetable import Nights
@@ -59,6 +60,7 @@ class Daemon:
         for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
                 signal.signal(getattr(signal, name), self._request_stop)
+        share_one_heap()
         self._index.rules()
         with suppress(_Stop), closing(self._index):
             while not self._stopping:
@@ -135,6 +137,7 @@ class Daemon:
                 self._tidy_at = None
                 self._index.tidy()
                 self._reader.warm()
+                release_freed_memory()
             return self._complaint is None
         if plan.changed or plan.removed:
             log.info("Indexed %d, removed %d.", len(plan.changed), len(plan.removed))

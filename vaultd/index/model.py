@@ -56,7 +56,7 @@ class Model:
     def knows(self, word: str) -> bool:
         """False for a word that the model can only spell out in fragments, whose vector is noise."""
         tokens = self._tokens([word])[0]
-        return not word.isdigit() and len(word) > 1 and (len(tokens) == 1 or 0 < 3 * len(tokens) < len(word))
+        return not word.isdigit() and len(word) > 1 and (len(tokens) == 1 or (len(tokens) == 2 and len(word) > 6))
 
     def has_whole(self, word: str) -> bool:
         return len(self._tokens([word])[0]) == 1

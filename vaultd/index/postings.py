@@ -1,7 +1,7 @@
 """Where each term occurs, read from Whoosh's segments once and kept as arrays."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -61,7 +61,8 @@ class PostingLists:
             self._read = ArrayCache(room)
 
     def of(self, term: str) -> Postings:
-        return self._placed.get(term, lambda: self._place(term))
+        """Several terms with spaces between them are a name, which occurs where they stand in that order."""
+        return self._placed.get(term, lambda: self._place_name(term.split()) if " " in term else self._place(term))
 
     def starting_with(self, prefix: str) -> list[str]:
         """The indexed terms that continue a prefix, the shortest first. Some may occur in dead notes only."""
@@ -80,6 +81,11 @@ class PostingLists:
         for places, at in sequence[1:]:
             starts = starts[places.take(places.searchsorted(starts + at), mode="clip") == starts + at]
         return _runs(starts >> POSITION_BITS)[0]
+
+    def _place_name(self, terms: list[str]) -> Postings:
+        rows = self.rows_with_sequence([(term, at) for at, term in enumerate(terms)])
+        context = reduce(np.intersect1d, (self.of(term).context for term in terms))
+        return Postings(rows, np.ones(len(rows), np.float32), NO_ROWS, context)
 
     def _place(self, term: str) -> Postings:
         found = [

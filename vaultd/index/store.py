@@ -13,8 +13,9 @@ from vaultd.index.keywords import Keywords
 from vaultd.index.segment import Segment
 from vaultd.layout.machine import read_line, write_private
 
-VERSION = 2
-"""Raise this whenever the catalog, the postings, or the way notes are cut into passages and terms changes."""
+VERSION = 1
+"""Raise this when the catalog, the postings, or the way notes are cut into passages and terms changes, and only then:
+a daemon of the release before, until it is restarted, rebuilds the index against every command."""
 
 _POINTER = "current-index"
 

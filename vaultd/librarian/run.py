@@ -113,7 +113,9 @@ class Run:
                 report.outcomes += outcomes
             else:
                 unwritten.append(rulings)
-            if len(unwritten) >= self._rounds_a_write:
+            # A section's next text is built on this one, which may yet be refused.
+            on_sheet = any(verdict.verb == "set_section" for each in rulings for verdict in each.verdicts)
+            if unwritten and (on_sheet or len(unwritten) >= self._rounds_a_write):
                 report.outcomes += self.commit(list(chain(*unwritten)))
                 draft, allowance, unwritten = self._mind.draft(), replace(self._allowance), []
             rounds = rounds and rounds - 1

@@ -155,7 +155,7 @@ def _link_mentions(batch: Batch, cards: Cards, subject: Subject, proposed_name: 
                 continue
             if memory.sound and not batch.is_private(memory):
                 with batch.leaving_out_unwritable():
-                    batch.edit(memory, {"about": [*about, subject.link]})
+                    batch.log("link", batch.edit(memory, {"about": [*about, subject.link]}))
 
 
 def _accept_fact(batch: Batch, cards: Cards, record: Record, text: str, target: Record | None) -> Record:

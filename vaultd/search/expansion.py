@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from vaultd.index.model import Model
 from vaultd.index.terms import fold, is_unspaced, term, terms, words
+from vaultd.search import spellings
 from vaultd.search.pool import Pool
+from vaultd.search.spellings import Alike
 
 SIMILAR_WORDS = 12
 SIMILAR_FLOOR = 0.3
@@ -17,10 +19,6 @@ SIMILAR_WEIGHT = 0.9
 UNRELATED = 0.2
 """The cosine at which a similar word would weigh nothing."""
 SPELLINGS = 5
-LONGER_WEIGHT = 0.4
-"""For a term that the query's word begins, such as a compound."""
-LIKENESS_FLOOR = 0.45
-SURE_LIKENESS = 0.6
 NICKNAME_WEIGHT = 0.8
 ENOUGH = 500
 """Once a word and those like it are in this many passages, more of them would only cost time."""
@@ -38,15 +36,6 @@ _COMMON = frozenset(
 )
 
 
-class Alike(NamedTuple):
-    """Another term that counts for a word, at a weight below 1."""
-
-    term: str
-    weight: float
-    stands_in: bool
-    """Whether it is close enough to make a hit."""
-
-
 class Word(NamedTuple):
     """One word of the query, or one pair of characters."""
 
@@ -55,6 +44,7 @@ class Word(NamedTuple):
     telling: bool
     """Whether sharing it is enough to make a passage a hit."""
     alike: tuple[Alike, ...] = ()
+    """A term may come twice, and then counts for the better."""
 
 
 def expand(text: str, pool: Pool, nicknames: Mapping[str, Sequence[str]]) -> list[Word]:
@@ -71,10 +61,15 @@ def expand(text: str, pool: Pool, nicknames: Mapping[str, Sequence[str]]) -> lis
             expanded.append(Word(found, COMMON_WEIGHT, False))
         else:
             alike = () if is_unspaced(word) else pool.kept.get(word, partial(_alike, word, pool))
-            names = (term(name) for name in nicknames.get(word, ()) if name not in _COMMON and not is_unspaced(name))
+            names = (" ".join(map(term, name.split())) for name in nicknames.get(word, ()) if name not in _COMMON)
             alike += tuple(Alike(name, NICKNAME_WEIGHT, True) for name in dict.fromkeys(names))
             expanded.append(Word(found, 1, True, tuple(other for other in alike if other.term not in singles)))
     return expanded
+
+
+def says_nothing(text: str) -> bool:
+    """Whether it is no more than the frame of a question: "what did I do", "what happened"."""
+    return set(words(text)) <= {*_COMMON, "happen", "happened"}
 
 
 def has_meaning(text: str, model: Model) -> bool:
@@ -86,41 +81,32 @@ def has_meaning(text: str, model: Model) -> bool:
 def _alike(word: str, pool: Pool) -> tuple[Alike, ...]:
     own, model = term(word), pool.snapshot.vectors.model if pool.snapshot.vectors else None
     found = _present(_of_like_meaning(word, model), own, pool, SIMILAR_WORDS) if model else []
-    if len(own) >= 5 and own.isalpha():
-        longer = (Alike(other, LONGER_WEIGHT, True) for other in pool.snapshot.postings.starting_with(own))
-        found += _present(longer, own, pool, SPELLINGS)
-    # The model and the stemmer know the forms of a word that the model has whole: "stable" is no kind of "table".
-    if len(own) >= 4 and not (model and model.has_whole(word)):
-        found += _present(_of_like_spelling(own, pool), own, pool, SPELLINGS)
-    sure = {other.term for other in found if other.stands_in}
-    weights = {other.term: other.weight for other in sorted(found, key=lambda other: other.weight)}
-    return tuple(Alike(other, weight, other in sure) for other, weight in weights.items())
+    postings, absent = pool.snapshot.postings, not pool.count(own)
+    forms = [spellings.longer(own, postings), spellings.with_umlauts(word) if absent else ()]
+    # The model and the stemmer know the forms of a word that the model has whole, and it is no slip.
+    if not (model and model.has_whole(word)):
+        forms.append(spellings.resembling(own, postings, foreign=model is not None))
+        forms.append(spellings.mistyped(word, postings) if absent else ())
+    found += [other for candidates in forms for other in _present(candidates, own, pool, SPELLINGS)]
+    return tuple(found)
 
 
 def _present(candidates: Iterable[Alike], own: str, pool: Pool, most: int) -> list[Alike]:
     """The first few that the passages being searched hold."""
     found: dict[str, Alike] = {}
     passages = pool.count(own)
-    for other in candidates if most else ():
+    for other in candidates:
+        if len(found) >= most or (passages >= ENOUGH and len(found) >= 2):
+            break
         if other.term != own and other.term not in found and (count := pool.count(other.term)):
             found[other.term], passages = other, passages + count
-            if len(found) == most or (passages >= ENOUGH and len(found) >= 2):
-                break
     return list(found.values())
 
 
 def _of_like_meaning(word: str, model: Model) -> Iterator[Alike]:
     for other, cosine in model.nearest(word, SIMILAR_FLOOR) if model.knows(word) else ():
-        weight = SIMILAR_WEIGHT * (cosine - UNRELATED) / (1 - UNRELATED)
-        yield from (Alike(term(each), weight, cosine >= SURE_FLOOR) for each in words(other) if each not in _COMMON)
-
-
-def _of_like_spelling(own: str, pool: Pool) -> Iterator[Alike]:
-    """Other endings and beginnings in any language, compounds, and slips of the finger."""
-    for other, likeness in pool.snapshot.postings.resembling(own, LIKENESS_FLOOR):
-        # A number that differs in one digit is another number.
-        if own.isalpha() or (len(own) >= 6 and own in other):
-            yield Alike(other, likeness, likeness >= SURE_LIKENESS)
+        weight, sure = SIMILAR_WEIGHT * (cosine - UNRELATED) / (1 - UNRELATED), cosine >= SURE_FLOOR
+        yield from (Alike(term(each), weight, sure, True) for each in words(other) if each not in _COMMON)
 
 
 def _stray_pairs(text: str, pool: Pool) -> set[str]:

@@ -52,7 +52,7 @@ def find(snapshot: Snapshot, query: Query, visible: Mask, allowed: Mask, limit: 
         for row, score, reason in zip(ranking.rows[best].tolist(), ranking.scores[best].tolist(), reasons, strict=True)
     ]
     marked = {word.term for word in words if word.telling}
-    marked.update(other.term for word in words for other in word.alike if other.stands_in)
+    marked.update(term for word in words for other in word.alike if other.stands_in for term in other.term.split())
     literal = any(not phrase.terms for phrase in query.required)
     return to_hits(snapshot, choices, () if literal else marked, query.required)
 

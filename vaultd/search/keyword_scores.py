@@ -54,7 +54,7 @@ class KeywordScores:
     sharing: Mask
     """Passages that hold a word of the query, or a stand-in for one."""
     described: Mask
-    """Notes whose title, tags, properties or date hold one."""
+    """Notes whose title, tags, properties or date hold a word of the query, in some spelling."""
     telling: list[WordScores]
 
 
@@ -85,16 +85,18 @@ def _score_word(pool: Pool, word: Word) -> WordScores:
     note_rarity = word.weight * _rarity(np.count_nonzero(in_notes), pool.note_count)
     # A word and its stand-ins are one thing asked for, so a passage scores for the best of them only.
     best, admitted = np.zeros(len(pool.rows), np.float32), [held]
-    best[held], best_notes = rarity * saturated, note_rarity * in_notes
+    best[held], best_notes, context = rarity * saturated, note_rarity * in_notes, note_rarity * describing
     for other in word.alike:
         held, saturated = _in_passages(pool, other.term)
         best[held] = np.maximum(best[held], other.weight * min(rarity, _rarity(len(held), pool.row_count)) * saturated)
         admitted += [held] * other.stands_in
-        in_notes = _in_notes(pool, other.term)[0]
+        in_notes, describing = _in_notes(pool, other.term)
         other_rarity = min(note_rarity, _rarity(np.count_nonzero(in_notes), pool.note_count))
         best_notes = np.maximum(best_notes, other.weight * other_rarity * in_notes)
+        if other.stands_in and not other.by_meaning:
+            context = np.maximum(context, other.weight * other_rarity * describing)
     rows, slots = np.flatnonzero(best > 0), np.flatnonzero(best_notes > 0)
-    context = note_rarity * describing[slots] * (K1 + 1) / (describing[slots] + K1)
+    context = context[slots]
     if not word.telling:
         return WordScores(rarity, rows, best[rows], slots, best_notes[slots], context, NO_ROWS, NO_ROWS)
     places = pool.snapshot.postings.of(word.term).places
@@ -112,14 +114,14 @@ def _in_passages(pool: Pool, term: str) -> tuple[Ints, Floats]:
 
 
 def _in_notes(pool: Pool, term: str) -> tuple[Floats, Floats]:
-    """The saturated count in each note, and how often the term describes it."""
+    """The saturated count in each note, and that of its title, tags, properties and date."""
     postings = pool.snapshot.postings.of(term)
     slots = pool.snapshot.note_of[postings.rows]
     norms = K1 * (1 - NOTE_B) + K1 * NOTE_B / pool.mean_note_length * pool.note_lengths[slots]
     context = np.bincount(postings.context, minlength=len(pool.notes)).astype(np.float32) * pool.notes
     counts = context.copy()
     np.add.at(counts, slots, (postings.counts / norms).astype(np.float32) * pool.notes[slots])
-    return counts * (K1 + 1) / (counts + 1), context
+    return counts * (K1 + 1) / (counts + 1), context * (K1 + 1) / (context + K1)
 
 
 def _rarity(count: int | np.integer, total: int) -> float:

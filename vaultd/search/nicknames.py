@@ -9,7 +9,7 @@ _LONGEST_NAME = 4
 
 
 def other_names(snapshot: Snapshot, text: str, visible: Mask) -> dict[str, list[str]]:
-    """For each word of a name in the text, the words of the card's other names. Only `visible` cards count."""
+    """For each word of a name in the text, the card's other names. Only `visible` cards count."""
     cards = visible & snapshot.in_layer("entities")
     if not cards.any():
         return {}
@@ -19,5 +19,5 @@ def other_names(snapshot: Snapshot, text: str, visible: Mask) -> dict[str, list[
     for key, name, other in snapshot.store.catalog.names_beside(runs):
         if key in snapshot.slots and cards[snapshot.slots[key]]:
             for word in name.split():
-                found.setdefault(word, []).extend(other.split())
+                found.setdefault(word, []).append(other)
     return found

@@ -51,8 +51,9 @@ class Pool:
         return pool
 
     def count(self, term: str) -> int:
-        """How many passages hold a term."""
-        return int(np.count_nonzero(self.rows[self.snapshot.postings.of(term).rows]))
+        """About how many passages hold a term, and how many notes it describes."""
+        postings = self.snapshot.postings.of(term)
+        return int(np.count_nonzero(self.rows[postings.rows]) + np.count_nonzero(self.notes[postings.context]))
 
     @cached_property
     def samples(self) -> tuple[Floats, Floats]:

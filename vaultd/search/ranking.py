@@ -11,7 +11,7 @@ from vaultd.index.entry import ASKS, NAMES_A_TIME
 from vaultd.index.snapshot import Snapshot
 from vaultd.index.terms import terms
 from vaultd.search import shortlist
-from vaultd.search.expansion import MOST_WORDS, Word
+from vaultd.search.expansion import MOST_WORDS, Word, says_nothing
 from vaultd.search.keyword_scores import score_keywords
 from vaultd.search.meaning import Meaning
 from vaultd.search.pool import Pool, Scale
@@ -28,8 +28,10 @@ NEIGHBOUR_WEIGHTS = {-2: 0.2, -1: 0.1, 1: 0.12, 2: 0.06}
 """The share that a passage gets of the own score of another, by how far away that stands."""
 ANSWER_WEIGHT = 0.25
 """What a question gives to the next passage besides, two thirds of it at its own cost."""
-# These three are shares of the best passage's own score, so that they weigh the same in a vault of any size.
+# These four are shares of the best passage's own score, so that they weigh the same in a vault of any size.
 PERIOD_SHARE = 0.6
+PERIOD_ALONE_SHARE = 4
+"""For a query that asks for nothing but a time. Every note of that time is a hit then."""
 LEAD_SHARE = 0.12
 WHEN_SHARE = 0.4
 TRANSCRIPT_SHARE = 0.7
@@ -58,7 +60,7 @@ def rank(pool: Pool, query: Query, words: list[Word], limit: int, only: Ints | N
     parts, eligible = scorer.score(rows)
     scores = _total(parts)
     if only is None:
-        _admit_best_passages(pool.snapshot, rows, scores, eligible, scorer.keywords.described)
+        _admit_best_passages(pool.snapshot, rows, scores, eligible, scorer.described)
     return Ranking(rows, scores, eligible if only is None else _among(rows, only), parts)
 
 
@@ -70,7 +72,11 @@ class _Scorer:
         self._whole = NOTE_WEIGHT * Scale.of(self.keywords.notes, pool.note_count).standard(self.keywords.notes)
         self._meaning = Meaning.of(text, pool)
         self._transcripts = pool.snapshot.in_layer("conversations")
-        self._period = period_named(text, today)
+        self._period, rest = period_named(text, today)
+        self._period_share, self.described = PERIOD_SHARE, self.keywords.described
+        if self._period and says_nothing(rest):
+            dated = pool.notes & (closeness(pool.snapshot.days, self._period) == 1)
+            self._period_share, self.described = PERIOD_ALONE_SHARE, self.described | dated
         self._lifted = {"opening": (LEAD_SHARE, self._marked(*(word.opened for word in self.keywords.telling)))}
         if asks_when(text):
             self._lifted["when"] = (WHEN_SHARE, self._marked(pool.snapshot.postings.of(NAMES_A_TIME).rows))
@@ -88,7 +94,7 @@ class _Scorer:
         if only is None and self._meaning:
             guessed = highest(self._meaning.guesses(), snapshot.lots, shortlist.BY_MEANING + spare)
             chosen.append(guessed[self._pool.rows[guessed]])
-        described = snapshot.first[:-1][self.keywords.described] if only is None else NO_ROWS
+        described = snapshot.first[:-1][self.described] if only is None else NO_ROWS
         whole = snapshot.note_of[self._roughly_best(described, shortlist.BY_DESCRIPTION + spare)]
         return with_neighbours(snapshot, np.concatenate([*chosen, snapshot.rows_in(np.concatenate([whole, named]))]))
 
@@ -105,7 +111,7 @@ class _Scorer:
         own = _total(parts)
         parts |= {"note": whole, "neighbours": self._from_neighbours(rows, slots, own)}
         parts |= self._lifts(rows, slots, own.max(initial=1))
-        if len(self._phrase) and (eligible.any() or self.keywords.described.any()):
+        if len(self._phrase) and (eligible.any() or self.described.any()):
             quoting = _among(rows, self._phrase)
             parts["phrase"] = quoting * (self._phrase_strength * (1 + np.ptp(_total(parts))))
             eligible |= quoting
@@ -122,7 +128,7 @@ class _Scorer:
     def _lifts(self, rows: Ints, slots: Ints, best: np.float32) -> dict[str, Floats]:
         lifts = {name: share * best * marked[rows] for name, (share, marked) in self._lifted.items()}
         if self._period:
-            lifts["period"] = PERIOD_SHARE * best * closeness(self._snapshot.days[slots], self._period)
+            lifts["period"] = self._period_share * best * closeness(self._snapshot.days[slots], self._period)
         return lifts
 
     def _from_neighbours(self, rows: Ints, slots: Ints, own: Floats) -> Floats:

@@ -19,7 +19,7 @@ _TIMES = [
     for pattern in (
         rf"\d{{4}}-\d\d(?:-\d\d)?|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}),? ?\d{{4}}",
         rf"{_MONTH},? \d{{4}}",
-        rf"(?:last|this) (?:week|month|year|{'|'.join((*MONTH_NAMES, *WEEKDAY_NAMES))})|yesterday"
+        rf"(?:last|this) (?:week|month|year|{'|'.join((*MONTH_NAMES, *WEEKDAY_NAMES))})|yesterday|today"
         r"|\w+ (?:day|week|month|year)s? ago",
         r"(?<=in )[12]\d{3}",
     )
@@ -28,13 +28,14 @@ _DAYS_AFTER, _DAYS_BEFORE = 7, 2
 """Over how many days the lift fades. People write of a day after it more often than before."""
 
 
-def period_named(query: str, today: date) -> Period | None:
-    query = with_iso_dates(query[:500])
+def period_named(query: str, today: date) -> tuple[Period | None, str]:
+    """The period, and the rest of the query."""
+    query = with_iso_dates(query[:500]) + query[500:]
     for pattern in _TIMES:
-        if found := pattern.search(query):
+        if found := pattern.search(query, 0, 500):
             with suppress(BadInput):
-                return read_period(found[0], today)
-    return None
+                return read_period(found[0], today), query[: found.start()] + query[found.end() :]
+    return None, query
 
 
 def asks_when(query: str) -> bool:

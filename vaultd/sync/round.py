@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from vaultd.errors import BadSettings, Busy, EditedMeanwhile, NoVault, ReadOnly, VaultError, WriteFailed
 from vaultd.index.ancestors import drop_orphans
+from vaultd.index.database import AMONG
 from vaultd.index.plan import Plan, listed_strays
 from vaultd.index.progress import notice
 from vaultd.index.record import Record
@@ -40,7 +41,7 @@ T = TypeVar("T")
 _RETRY = 2.0
 _ORPHANS_EVERY = 60.0
 """Seconds. Looking for them lists the ancestors of every memory that was ever edited."""
-_TARGETS = "SELECT 1 FROM labels WHERE kind = '.target' AND value IN (SELECT value FROM json_each(?)) LIMIT 1"
+_TARGETS = f"SELECT 1 FROM labels WHERE kind = '.target' AND value {AMONG} LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -179,9 +180,8 @@ def refresh_pages(mind: Mind, change: Batch) -> None:
     destroyed = [change.rules.place(step.path) for step in change.steps() if step.action == "destroy"]
     touched = list(change.touched)
     places = {each.role or each.layer for each in touched} | {each.role or each.layer for each in destroyed}
-    work = _Round(
-        mind, Quiet(wait=True), Settled()
-    )  # the change itself is made; the next round reports what fails here
+    # The change itself is made, so what fails here is left for the next round to report.
+    work = _Round(mind, Quiet(wait=True), Settled())
 
     def about_notes(batch: Batch) -> list[Record]:
         if destroyed or "entities" in places:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultd.cli.access import open_vault
-from vaultd.cli.inputs import require_yes, text_of
+from vaultd.cli.inputs import among, require_yes, text_of
 from vaultd.cli.options import Group, shared
 from vaultd.cli.receipts import with_id
 from vaultd.cli.terminal import count, one_line, report, safe, say, tell
 from vaultd.errors import BadInput
+from vaultd.librarian.settings import PASSES
 
 if TYPE_CHECKING:
     from vaultd.librarian.run import Report
@@ -44,7 +45,7 @@ def status() -> None:
 
 
 @main.command()
-@click.argument("name", metavar="PASS")
+@click.argument("name", metavar="PASS", shell_complete=among([*PASSES, "all"]))
 @click.option("--all", "everything", is_flag=True, help="The whole queue, outside the daily cap.")
 @click.option("--dry-run", is_flag=True, help="Show the verdicts and write nothing.")
 @_judge
@@ -105,7 +106,7 @@ def undo(run: str | None) -> None:
 
 @main.command()
 @click.argument("switch", type=click.Choice(["on", "off", "now"]))
-@click.argument("name", metavar="[PASS]", required=False)
+@click.argument("name", metavar="[PASS]", required=False, shell_complete=among([*PASSES, "all"]))
 def nightly(switch: str, name: str | None) -> int:
     """Turn the nightly passes on or off, or do them now."""
     vault = open_vault()

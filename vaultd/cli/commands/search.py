@@ -6,9 +6,10 @@ import click
 
 from vaultd.cli.access import ask_daemon, open_vault
 from vaultd.cli.hit_list import report_hits
-from vaultd.cli.inputs import key_option, pairs
+from vaultd.cli.inputs import among, key_option, pairs
 from vaultd.cli.options import Command, shared
 from vaultd.layout.locate import find_vault
+from vaultd.layout.places import BUILT_IN_LAYERS
 
 
 class _Search(Command):
@@ -29,7 +30,12 @@ class _Search(Command):
 @click.command("search", cls=_Search, context_settings={"help_option_names": ["--help"]})
 @click.argument("query", nargs=-1)
 @click.option("--limit", default=10, show_default=True, type=click.IntRange(min=1), help="The most hits to show.")
-@click.option("--layer", multiple=True, help="Only this layer: notes, events, facts and so on.")
+@click.option(
+    "--layer",
+    multiple=True,
+    shell_complete=among(BUILT_IN_LAYERS),
+    help="Only this layer: notes, events, facts and so on.",
+)
 @click.option("--folder", multiple=True, help="Only this folder of the vault.")
 @click.option("--tag", multiple=True, help="Only notes with this tag, or one nested under it.")
 @click.option("--room", help="Only this topic.")

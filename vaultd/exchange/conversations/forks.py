@@ -1,6 +1,7 @@
 """Put a conversation before its forks, which are then filed without the turns that they repeat."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from vaultd.exchange.conversations.chat import Chat
 
@@ -10,15 +11,15 @@ _MOST_HELD = 20_000_000
 
 def originals_first(chats: Iterable[Chat]) -> Iterator[Chat]:
     """An export lists the newest first, and a log that was forked may be written to after its fork."""
-    passed: set[str] = set()
+    passed: dict[str, set[int]] = {}
     waiting: dict[str, list[Chat]] = {}
     held = 0
 
     def with_forks(ready: list[Chat]) -> Iterator[Chat]:
         for chat in ready:
-            passed.add(chat.key)
+            passed.setdefault(chat.key, set()).update(hash(each.text) for each in chat.messages)
             ready += waiting.pop(chat.key, [])
-            yield chat
+            yield _as_far_as_shared(chat, passed)
 
     def the_rest() -> Iterator[Chat]:
         forks = {chat.key for each in waiting.values() for chat in each}
@@ -34,3 +35,12 @@ def originals_first(chats: Iterable[Chat]) -> Iterator[Chat]:
             yield from the_rest()
             held = 0
     yield from the_rest()
+
+
+def _as_far_as_shared(chat: Chat, passed: dict[str, set[int]]) -> Chat:
+    """An original that was edited after the fork no longer has all the turns that the fork copied."""
+    if chat.copied is None or chat.copied.key not in passed:
+        return chat
+    copies, theirs = chat.messages[: chat.copied.messages], passed[chat.copied.key]
+    shared = next((at for at, each in enumerate(copies) if hash(each.text) not in theirs), len(copies))
+    return replace(chat, copied=replace(chat.copied, messages=shared))
