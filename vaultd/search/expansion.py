@@ -98,7 +98,8 @@ def _present(candidates: Iterable[Alike], own: str, pool: Pool, most: int) -> li
     for other in candidates:
         if len(found) >= most or (passages >= ENOUGH and len(found) >= 2):
             break
-        if other.term != own and other.term not in found and (count := pool.count(other.term)):
+        new = other.term != own and other.term not in found
+        if new and (count := pool.count(other.term, described=not other.by_meaning)):
             found[other.term], passages = other, passages + count
     return list(found.values())
 

@@ -50,10 +50,11 @@ class Pool:
         pool: Pool = snapshot.derived[key]
         return pool
 
-    def count(self, term: str) -> int:
-        """About how many passages hold a term, and how many notes it describes."""
+    def count(self, term: str, *, described: bool = True) -> int:
+        """About how many passages hold a term and, if asked, how many notes it describes."""
         postings = self.snapshot.postings.of(term)
-        return int(np.count_nonzero(self.rows[postings.rows]) + np.count_nonzero(self.notes[postings.context]))
+        notes = np.count_nonzero(self.notes[postings.context]) if described else 0
+        return int(np.count_nonzero(self.rows[postings.rows]) + notes)
 
     @cached_property
     def samples(self) -> tuple[Floats, Floats]:

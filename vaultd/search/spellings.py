@@ -24,7 +24,7 @@ class Alike(NamedTuple):
     stands_in: bool
     """Whether it is close enough to make a hit."""
     by_meaning: bool = False
-    """If so, it counts in passages only. Every dated note would otherwise match one weekday for having another."""
+    """If so, it must occur in a passage. Every dated note would otherwise match one weekday for having another."""
 
 
 def longer(own: str, postings: PostingLists) -> Iterator[Alike]:
