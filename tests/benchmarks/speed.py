@@ -184,7 +184,10 @@ def edit_many(process, notes, edits):
         if number % 50 == 0:
             one_save(note, f"done{number}x")
         if number % (edits // 5) == 0:
-            print(f"after {number:,} edits: {resident(process.pid):.0f} MB", flush=True)
+            mapped = resident(process.pid, "RssFile")
+            print(
+                f"after {number:,} edits: {resident(process.pid):.0f} MB, {mapped:.0f} of them mapped files", flush=True
+            )
 
 
 @contextmanager
@@ -232,8 +235,8 @@ def cpu_seconds(pid):
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def resident(pid):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+def resident(pid, kind="VmRSS"):
+    return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from vaultd.sync.settled import Settled, mark_of_memory
 
 log = logging.getLogger("vaultd")
 
-_TICK = 0.25
+_TICK = 0.5
 _SETTLE = 0.04
 """A save is several events. Work starts after this long without one, or after _LONGEST_SETTLE."""
 _LONGEST_SETTLE = 0.3

@@ -62,7 +62,7 @@ class State:
             yield
 
     def vouch(self, current: bool) -> None:
-        """The daemon says, several times a second, whether readers can rely on it to follow the files."""
+        """The daemon says, twice a second, whether readers can rely on it to follow the files."""
         heartbeat = self.folder / "heartbeat"
         with suppress(FileNotFoundError):
             heartbeat.touch(mode=0o600) if current else heartbeat.unlink()
