@@ -19,7 +19,7 @@ def test_the_daemon_archives_what_an_editor_replaces(memory, cli, daemons):
     eventually(lambda: texts(cli.json("self", "history")) == ["Plain"])
     memory.write("Memory/Self/voice.md", "Terse")
     eventually(lambda: texts(cli.json("self", "history")) == ["Warm", "Plain"])
-    assert "## Voice\nTerse" in cli.ok("wake")
+    eventually(lambda: "## Voice\nTerse" in cli.ok("wake"))
 
 
 def test_the_wake_up_has_its_parts_in_order(memory, cli):

@@ -125,7 +125,7 @@ def test_a_file_that_could_not_be_read_is_tried_again(folder, vault, monkeypatch
         raise ReadFailed("The file cannot be read: Input/output error")
 
     with monkeypatch.context() as patch:
-        patch.setattr("vaultd.index.update.read_file", fail)
+        patch.setattr("vaultd.index.scanner.read_file", fail)
         assert len(vault.status().problems) == 1
     assert vault.search("walnuts")
 

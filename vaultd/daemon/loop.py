@@ -102,7 +102,7 @@ class Daemon:
         while time.monotonic() < deadline:
             self._watcher.stirred.clear()
             time.sleep(_SETTLE)
-            if not self._watcher.stirred.is_set() and not self._watcher.vanished:
+            if not self._watcher.stirred.is_set() and not self._watcher.mid_save:
                 return
 
     def _survive_round(self) -> bool:

@@ -37,7 +37,6 @@ class Changes:
     everything: bool = False
     """Whether only a scan of the whole vault can tell."""
     vanished: bool = False
-    """Whether a note went away, which editors and sync tools also do for a moment while they save."""
 
     def __bool__(self) -> bool:
         return self.everything or bool(self.paths)
@@ -79,8 +78,11 @@ class Watcher(events.FileSystemEventHandler):
         self.stirred.set()
 
     @property
-    def vanished(self) -> bool:
-        return self._changes.vanished
+    def mid_save(self) -> bool:
+        """Whether a note is gone or empty. A save may delete or empty the file before it writes the new text."""
+        with self._guard:
+            vanished, paths = self._changes.vanished, list(self._changes.paths)
+        return vanished or any(_is_empty(self._root / path) for path in paths)
 
     def take(self) -> Changes:
         with self._guard:
@@ -122,3 +124,10 @@ class Watcher(events.FileSystemEventHandler):
             except OSError as error:
                 self.stop()
                 log.warning("The system cannot watch the vault (%s). Polling instead.", error.strerror)
+
+
+def _is_empty(file: Path) -> bool:
+    try:
+        return file.lstat().st_size == 0
+    except OSError:
+        return False
